@@ -12,6 +12,7 @@ from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, scramble
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import IdIndex, id_key
+from fewlabels.core.scene import Scene
 
 T = TypeVar("T")
 
@@ -63,6 +64,10 @@ class Items:
         access. `features` is then a light summary, such as the mean instance.
     marks : mapping, optional
         Known instances. For a bag's row: their positions in that bag, and their soft targets.
+    channels : tuple of str
+        The names of the channels of `pixels`, or none for grey and colour.
+    scenes : callable, optional
+        From a name in `places.file` to the image that the item lies in.
     """
 
     ids: Values
@@ -79,6 +84,8 @@ class Items:
     notes: tuple[str, ...] = ()
     instances: Sequence[Floats] | None = None
     marks: Mapping[int, tuple[Ints, Floats]] | None = None
+    channels: tuple[str, ...] = ()
+    scenes: Callable[[str], Scene] | None = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod

@@ -3,9 +3,7 @@
 import os
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from fewlabels.core.arrays import Floats, Values
 from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.progress import track
+from fewlabels.images.extracted import Extracted
 from fewlabels.images.extraction import measure_files, names_of_features
 from fewlabels.images.finding import find_images
 from fewlabels.images.picture import BadImage, Pixels
@@ -23,34 +22,6 @@ from fewlabels.images.reading import read_image
 from fewlabels.images.recipe import FEATURES, VERSION, recipe_channels, write_recipe
 
 _MOST_NAMED = 50
-
-
-@dataclass(frozen=True, eq=False)
-class Extracted:
-    """The images of a folder, with their raw features.
-
-    Attributes
-    ----------
-    ids : object array of shape (n,)
-        Each image's path below the folder, with forward slashes, sorted.
-    names : tuple of str
-        A name for each feature.
-    values : float32 array of shape (n, d)
-        Finite, and not scaled.
-    recipe : dict
-        Plain JSON. Given back to `read_folder`, it yields the same features.
-    pixels : callable
-        From a row to that image, of shape (height, width, channels), read when asked for.
-    notes : tuple of str
-        What the user should know, such as files left out.
-    """
-
-    ids: Values
-    names: tuple[str, ...]
-    values: Floats
-    recipe: dict[str, Any]
-    pixels: Callable[[int], Pixels]
-    notes: tuple[str, ...]
 
 
 def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = None) -> Extracted:
@@ -117,7 +88,8 @@ def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = No
     order = sorted(kept)
     ids = np.array([found[row] for row in order], object)
     values = np.array([kept[row] for row in order], np.float32)
-    return Extracted(ids, names, values, write_recipe(channels), partial(_pixels, folder, ids), tuple(notes))
+    pixels = partial(_pixels, folder, ids)
+    return Extracted(ids, names, values, write_recipe(channels), pixels, tuple(notes), channels=channels)
 
 
 def _pixels(folder: Path, ids: Values, row: int) -> Pixels:

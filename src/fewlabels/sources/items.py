@@ -214,6 +214,8 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
         labels=labels,
         source=table.source,
         notes=tuple(notes),
+        channels=raw.channels,
+        scenes=raw.scenes,
     )
 
 

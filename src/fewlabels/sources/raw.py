@@ -13,6 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from fewlabels.core.items import Recipe
+from fewlabels.core.scene import Scene
 from fewlabels.tables.read import is_path, read_table
 from fewlabels.tables.table import Table
 
@@ -45,6 +46,8 @@ class Raw:
     ours: bool = False
     pixels: Callable[[int], NDArray[Any]] | None = None
     folder: Path | None = None
+    channels: tuple[str, ...] = ()
+    scenes: Callable[[str], Scene] | None = None
 
 
 def read_raw(source: Any, recipe: Recipe, sheet: str | int | None, keep_text: Callable[[str], bool]) -> Raw:
