@@ -10,12 +10,12 @@ from matplotlib import cycler, rc_context  # type: ignore[attr-defined]
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fewlabels.report.colours import OKABE_ITO
 from fewlabels.report.page import data_url
 
 P = ParamSpec("P")
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
+COLOURS = (*OKABE_ITO, "#000000")
 GREY = "#8a929b"
 
 _STYLE: Any = {
