@@ -10,9 +10,8 @@ from PIL import Image
 
 from fewlabels.core.errors import InputError
 from fewlabels.core.progress import showing
-from fewlabels.images.features import describe
+from fewlabels.images.describer import Describer
 from fewlabels.images.folder import read_folder
-from fewlabels.images.picture import Picture
 
 
 def test_images_are_found_and_clutter_is_passed_over(tmp_path, tile):
@@ -25,7 +24,7 @@ def test_images_are_found_and_clutter_is_passed_over(tmp_path, tile):
     found = read_folder(str(tmp_path))
     assert (found.ids.tolist(), found.notes) == (images, ())
     assert (found.values.dtype, found.values.shape) == (np.float32, (6, len(found.names)))
-    assert_array_equal(found.values, [describe(Picture(found.pixels(row))) for row in range(6)])
+    assert_array_equal(found.values, [Describer().describe(found.pixels(row)[None])[0] for row in range(6)])
     assert_array_equal(found.pixels(1), tile(1, 12, 20))
 
 
@@ -70,10 +69,10 @@ def test_links_and_foreign_names(folder, tmp_path):
 
 def test_a_recipe_gives_the_same_features_or_a_refusal(folder):
     first = read_folder(folder)
-    assert_array_equal(read_folder(folder, json.loads(json.dumps(first.recipe))).values, first.values)
+    assert_array_equal(read_folder(folder, recipe=json.loads(json.dumps(first.recipe))).values, first.values)
     for change in ({"version": 99}, {"features": "other"}, {"channels": 3}, {"stain": "new"}):
         with pytest.raises(InputError, match="train the model again"):
-            read_folder(folder, first.recipe | change)
+            read_folder(folder, recipe=first.recipe | change)
 
 
 def test_the_commonest_channels_win_unless_the_recipe_says(folder):
@@ -84,11 +83,11 @@ def test_the_commonest_channels_win_unless_the_recipe_says(folder):
     assert (len(markers.ids), markers.pixels(0).shape) == (5, (8, 8, 5))
     assert "channel5_median" in markers.names
     assert markers.notes[0].startswith("0.png is left out: it has plain grey or colour")
-    assert len(read_folder(folder, colour).ids) == 4
+    assert len(read_folder(folder, recipe=colour).ids) == 4
     for path in folder.glob("*.tif"):
         path.unlink()
     with pytest.raises(InputError, match="the model needs 5 channels"):
-        read_folder(folder, markers.recipe)
+        read_folder(folder, recipe=markers.recipe)
 
 
 def test_progress_counts_every_file(folder):

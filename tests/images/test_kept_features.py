@@ -11,15 +11,16 @@ from PIL import Image
 
 from fewlabels.core import cache
 from fewlabels.core.progress import showing
-from fewlabels.images import features
+from fewlabels.images import extraction
+from fewlabels.images.describer import Describer
 from fewlabels.images.folder import read_folder
 
 
 @pytest.fixture
 def measured(monkeypatch):
     """The pictures whose features were computed."""
-    pictures, describe = [], features.describe
-    monkeypatch.setattr(features, "describe", lambda picture: pictures.append(picture) or describe(picture))
+    pictures, describe = [], Describer.describe
+    monkeypatch.setattr(Describer, "describe", lambda *given: pictures.extend(given[1]) or describe(*given))
     return pictures
 
 
@@ -52,7 +53,9 @@ def test_a_cached_run_does_not_load_the_compiler(folder):
     assert subprocess.check_output([sys.executable, "-c", code, folder], text=True).split() == ["4", "False"]
 
 
-def test_work_survives_an_interruption(folder, measured):
+def test_work_survives_an_interruption(folder, measured, monkeypatch):
+    monkeypatch.setattr(extraction, "_FILES_A_JOB", 1)
+
     def interrupted(steps, *_):
         yield from islice(steps, 3)
         raise KeyboardInterrupt

@@ -14,22 +14,27 @@ from fewlabels.core.arrays import Floats, Values
 from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.progress import track
+from fewlabels.images.describer import Describer
 from fewlabels.images.extracted import Extracted
-from fewlabels.images.extraction import measure_files, names_of_features
+from fewlabels.images.extraction import measure_files
 from fewlabels.images.finding import find_images
+from fewlabels.images.imaging import Imaging
 from fewlabels.images.picture import BadImage, Pixels
 from fewlabels.images.reading import read_image
-from fewlabels.images.recipe import FEATURES, VERSION, recipe_channels, write_recipe
 
 _MOST_NAMED = 50
 
 
-def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = None) -> Extracted:
-    """Find the images below a folder, and measure the colour and texture of those not measured before.
+def read_folder(
+    path: str | os.PathLike[str], imaging: Imaging | None = None, recipe: dict[str, Any] | None = None
+) -> Extracted:
+    """Find the images below a folder, and measure those not measured before.
 
     Parameters
     ----------
     path : path
+    imaging : Imaging, optional
+        Of these options, `features`, `embed` and `nuclei_masks` apply.
     recipe : dict, optional
         The recipe of an earlier reading, for new images that must get the same features.
 
@@ -47,14 +52,20 @@ def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = No
     >>> images.ids.tolist(), images.pixels(0).shape
     (['tile.png'], (30, 30, 3))
     """
-    wanted = None if recipe is None else recipe_channels(recipe)
+    describer = Describer.of(imaging or Imaging(), recipe)
+    wanted = describer.channels
     found, notes = find_images(Path(path))
     folder = Path(path).absolute()
+    mask_of = None
+    if describer.masks is not None:
+        from fewlabels.images.nuclei.masks import pair_nuclei
+
+        found, mask_of = pair_nuclei(folder, found, describer.masks)
     faults: dict[int, str] = {}
     kinds: dict[tuple[str, ...], dict[int, Floats]] = defaultdict(dict)
     with (
-        Cache(f"{FEATURES}-{VERSION}") as cache,
-        closing(measure_files((folder / name for name in found), cache)) as outcomes,
+        Cache(describer.key) as cache,
+        closing(measure_files([folder / name for name in found], describer, cache, mask_of)) as outcomes,
         warnings.catch_warnings(),
     ):
         warnings.filterwarnings("ignore", module="PIL")  # on metadata and sizes, and they name no file
@@ -73,7 +84,7 @@ def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = No
         if not kept:
             first = min(faults)
             raise InputError(f"No image in {path} can be used ({len(found):,} found). {found[first]}: {faults[first]}.")
-        names = names_of_features(channels, cache)
+        names = describer.names(channels, cache)
 
     notes += [f"{found[row]} is left out: {faults[row]}." for row in sorted(faults)[:_MOST_NAMED]]
     if rest := [found[row] for row in sorted(faults)[_MOST_NAMED:]]:
@@ -89,7 +100,7 @@ def read_folder(path: str | os.PathLike[str], recipe: dict[str, Any] | None = No
     ids = np.array([found[row] for row in order], object)
     values = np.array([kept[row] for row in order], np.float32)
     pixels = partial(_pixels, folder, ids)
-    return Extracted(ids, names, values, write_recipe(channels), pixels, tuple(notes), channels=channels)
+    return Extracted(ids, names, values, describer.recipe(channels), pixels, tuple(notes), channels=channels)
 
 
 def _pixels(folder: Path, ids: Values, row: int) -> Pixels:

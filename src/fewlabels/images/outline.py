@@ -7,21 +7,22 @@ from fewlabels.core.arrays import Bools, Floats
 _RIM = 3  # pixels at the cut that blending and JPEG ringing spoil
 
 
-def find_object(light: Floats) -> Bools | None:
-    """The pixels of a cut-out object, given each pixel's brightest channel. None for any other image.
+def find_objects(light: Floats) -> dict[int, Bools]:
+    """The pixels of the cut-out object in each image that has one, given a stack of each pixel's brightest channel.
 
     The dark background of fluorescence is part of the picture. It is told apart by its soft edges, which
     leave many dim pixels, or by its extent.
     """
-    peak = light.max()
-    border = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
-    if peak <= 0 or np.count_nonzero(border <= 0.02 * peak) < 0.3 * len(border):
-        return None
-    lit = light > 0.1 * peak
-    area = np.count_nonzero(lit)
-    if area < 0.25 * lit.size or np.count_nonzero(light > 0.35 * peak) < 0.95 * area:
-        return None
-    return _spanned(lit) & _spanned(lit.T).T
+    peaks = light.max((1, 2))
+    border = np.concatenate([light[:, 0], light[:, -1], light[:, :, 0], light[:, :, -1]], axis=1)
+    on_black = (peaks > 0) & ((border <= 0.02 * peaks[:, None]).sum(1) >= 0.3 * border.shape[1])
+    objects = {}
+    for image in np.flatnonzero(on_black).tolist():
+        lit = light[image] > 0.1 * peaks[image]
+        area = np.count_nonzero(lit)
+        if area >= 0.25 * lit.size and np.count_nonzero(light[image] > 0.35 * peaks[image]) >= 0.95 * area:
+            objects[image] = _spanned(lit) & _spanned(lit.T).T
+    return objects
 
 
 def interior(shape: Bools) -> Bools:

@@ -16,12 +16,12 @@ def _pattern(code: int) -> int:
     return code.bit_count() if changes.bit_count() <= 2 else 9
 
 
-_PATTERNS = np.array([_pattern(code) for code in range(256)])
+_PATTERNS = np.array([_pattern(code) for code in range(256)], np.uint8)
 
 
 @dataclass(frozen=True)
 class Octaves:
-    """Measures of each plane at each scale. Every array starts with the axes (plane, scale).
+    """Measures of each plane at each scale. Every array has the axes (plane, scale, measure, tile).
 
     Attributes
     ----------
@@ -42,7 +42,9 @@ class Octaves:
 
 
 def octaves(planes: Floats, inside: Bools, scales: int, shaped: int) -> Octaves:
-    """Measure float32 planes of shape (planes, height, width). Only the first `shaped` get local shapes."""
+    """Measure float32 planes of shape (planes, tiles, height, width). Only the first `shaped` get local shapes."""
+    tiles = planes.shape[1]
+    planes, shaped = planes.reshape(-1, *inside.shape), shaped * tiles
     moments = np.zeros((len(planes), scales, 6))
     by_shape = np.zeros((shaped, scales, 3, 7))
     totals = np.zeros((shaped, scales, 7))
@@ -67,20 +69,21 @@ def octaves(planes: Floats, inside: Bools, scales: int, shaped: int) -> Octaves:
     # Three imagined pixels of average tone steady the mean of a rare shape.
     tones = (sums - counts * mean[..., None]) / (counts + 3) / deviation[..., None]
     geometry = [aligned / (energy + _TINY), bend / (bend + slope + _TINY), bowl / (bowl + bend + _TINY)]
-    return Octaves(
-        detail=np.stack(detail, axis=-1),
-        shares=counts[..., :6] / n[..., None],
-        weights=contrasts[..., :6] / (contrasts.sum(-1, keepdims=True) + _TINY),
-        tones=tones[..., :6],
-        geometry=np.stack(geometry, axis=-1),
-    )
+    measures = {
+        "detail": np.stack(detail, axis=-1),
+        "shares": counts[..., :6] / n[..., None],
+        "weights": contrasts[..., :6] / (contrasts.sum(-1, keepdims=True) + _TINY),
+        "tones": tones[..., :6],
+        "geometry": np.stack(geometry, axis=-1),
+    }
+    return Octaves(**{name: np.moveaxis(v.reshape(-1, tiles, *v.shape[1:]), 1, -1) for name, v in measures.items()})
 
 
-def binary_patterns(plane: Floats, inside: Bools) -> Floats:
-    """The shares of the 10 rotation-invariant uniform patterns of 8 neighbours (Ojala et al. 2002)."""
-    codes = np.zeros(256, np.int64)
-    _count_codes(plane, inside, codes)
-    return np.bincount(_PATTERNS, codes) / max(1, codes.sum())
+def binary_patterns(stack: Floats, inside: Bools) -> Floats:
+    """The shares of the 10 rotation-invariant uniform patterns of 8 neighbours (Ojala et al. 2002), by tile."""
+    counts = np.zeros((len(stack), 10), np.int64)
+    _count_patterns(stack, inside, _PATTERNS, np.empty(stack.shape[2], np.uint8), counts)
+    return counts.T / np.maximum(1, counts.sum(1))
 
 
 def _blurred(planes: Floats) -> Floats:
@@ -171,13 +174,15 @@ def _sum_shapes(smooth: Floats, inside: Bools, scale: int, by_shape: Floats, tot
 
 
 @kernel
-def _count_codes(plane: Floats, inside: Bools, codes: Ints) -> None:
-    height, width = plane.shape
-    for y in range(height - 2):
-        above, row, below = plane[y], plane[y + 1], plane[y + 2]
-        for x in range(width - 2):
-            centre = row[x + 1]
-            code = (above[x] > centre) + 2 * (above[x + 1] > centre) + 4 * (above[x + 2] > centre)
-            code += 8 * (row[x + 2] > centre) + 16 * (below[x + 2] > centre) + 32 * (below[x + 1] > centre)
-            code += 64 * (below[x] > centre) + 128 * (row[x] > centre)
-            codes[code] += inside[y + 1, x + 1]
+def _count_patterns(stack: Floats, inside: Bools, patterns: Ints, codes: Ints, counts: Ints) -> None:
+    tiles, height, width = stack.shape
+    for tile in range(tiles):
+        for y in range(height - 2):
+            above, row, below = stack[tile, y], stack[tile, y + 1], stack[tile, y + 2]
+            for x in range(width - 2):
+                centre = row[x + 1]
+                code = (above[x] > centre) + 2 * (above[x + 1] > centre) + 4 * (above[x + 2] > centre)
+                code += 8 * (row[x + 2] > centre) + 16 * (below[x + 2] > centre) + 32 * (below[x + 1] > centre)
+                codes[x] = code + 64 * (below[x] > centre) + 128 * (row[x] > centre)
+            for x in range(width - 2):
+                counts[tile, patterns[codes[x]]] += inside[y + 1, x + 1]

@@ -74,7 +74,7 @@ def metadata_of(raw: Raw, path: str | os.PathLike[str]) -> dict[str, str]:
 def _from_images(folder: Path, recipe: Recipe) -> Raw:
     from fewlabels.images.folder import read_folder
 
-    found = read_folder(folder, recipe.get("images"))
+    found = read_folder(folder, recipe=recipe.get("images"))
     columns = {"id": pl.Series(found.ids.tolist()), **dict(zip(found.names, found.values.T, strict=True))}
     rows = np.arange(1, len(found.ids) + 1, dtype=np.int32)
     table = Table(pl.DataFrame(columns), rows, str(folder), notes=tuple(found.notes))

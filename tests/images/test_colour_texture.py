@@ -3,11 +3,16 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.ndimage import correlate1d, gaussian_filter
 
-from fewlabels.images import features
-from fewlabels.images.features import describe, feature_names
-from fewlabels.images.outline import find_object
+from fewlabels.images import tiles
+from fewlabels.images.describer import VERSION, Describer
+from fewlabels.images.outline import find_objects
 from fewlabels.images.picture import Picture
-from fewlabels.images.recipe import VERSION
+
+feature_names = Describer().names
+
+
+def describe(picture):
+    return Describer().describe(picture.pixels[None], picture.channels)[0]
 
 
 def named(pixels, channels=()):
@@ -56,9 +61,9 @@ def test_local_shapes_mean_what_they_say():
 
 
 def test_turning_an_image_changes_little(tile):
-    tiles = [tile(seed, 65, 97) for seed in range(12)]
-    upright = np.array([describe(Picture(each)) for each in tiles])
-    turned = np.array([describe(Picture(np.rot90(each))) for each in tiles])
+    images = [tile(seed, 65, 97) for seed in range(12)]
+    upright = np.array([describe(Picture(each)) for each in images])
+    turned = np.array([describe(Picture(np.rot90(each))) for each in images])
     assert np.median(abs(upright - turned) / (upright.std(0) + 1e-6)) < 0.01
     assert_allclose(upright, turned, atol=0.1)
 
@@ -91,8 +96,7 @@ def test_a_cell_on_black_is_measured_without_its_background():
 
 
 def test_fluorescence_keeps_its_background():
-    assert find_object(gaussian_filter(1.0 * disc(61, 22), 3)) is None
-    assert find_object(1.0 * disc(61, 5)) is None
+    assert list(find_objects(np.array([gaussian_filter(1.0 * disc(61, 22), 3), disc(61, 5), disc(61, 22)]))) == [2]
 
 
 def test_each_marker_has_its_own_features():
@@ -105,7 +109,7 @@ def test_each_marker_has_its_own_features():
 
 def test_large_images_are_shrunk(tile, monkeypatch):
     small = tile()
-    monkeypatch.setattr(features, "WORKING_PIXELS", 24 * 32)
+    monkeypatch.setattr(tiles, "WORKING_PIXELS", 24 * 32)
     assert named(small.repeat(2, 0).repeat(2, 1)) == named(small)
 
 

@@ -1,0 +1,1 @@
+"""Nuclei in H&E, and how they are arranged."""
