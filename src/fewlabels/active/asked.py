@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fewlabels.active.planning.plan import Plan
 from fewlabels.active.questions import Questions
 from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.arrays import Values, as_values
@@ -25,6 +26,12 @@ class Asked:
         self.waiting[:] = questions.rows.tolist()
         how = zip(questions.selected.tolist(), questions.weights.tolist(), strict=True)
         self.selections.update(zip(self.waiting, how, strict=True))
+
+    def record_plan(self, plan: Plan) -> None:
+        """Remember a plan. Its raters answer in no fixed order, so no question counts as passed over."""
+        plan, self.waiting[:] = plan[plan.rows >= 0], []
+        how = zip(plan.selected.tolist(), plan.weights.tolist(), strict=True)
+        self.selections.update(zip(plan.rows.tolist(), how, strict=True))
 
     def answered(self, items: Items, told: Answers) -> tuple[Answers, "Asked"]:
         """The answers marked with how they were selected, and what is left waiting after them.

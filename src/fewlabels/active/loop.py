@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Integral
 from operator import index
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from fewlabels.active.asked import Asked, corrected, lined_up
 from fewlabels.active.fitted import Fitted
+from fewlabels.active.planning.plan import Plan, make_plan, most_questions
+from fewlabels.active.planning.team import Team, fallible_raters, level_named
 from fewlabels.active.questions import Questions, next_questions
 from fewlabels.active.settings import Settings
 from fewlabels.active.strategies import Situation, Strategy, make_strategy
@@ -36,6 +38,7 @@ from fewlabels.sources.instances import instances_of, origin_of
 from fewlabels.sources.leaks import without_label_copies
 from fewlabels.sources.levels import with_levels
 from fewlabels.sources.saving import source_from_plain, source_to_plain
+from fewlabels.tables import table_like
 
 
 class ActiveLearner:
@@ -97,6 +100,7 @@ class ActiveLearner:
         self.settings = Settings(declared, kind, make_strategy(strategy), learner, consensus, audit, goal, seed)
         self.notes: dict[str, float] = {}
         """The strategy's figures about the latest round, such as the consensus ratio."""
+        self._like = items.iloc[:0] if hasattr(items, "iloc") else None
         self._source = origin_of(read_items(items))
         self._fitted = Fitted.of(self._source, NO_ANSWERS, self.settings)
         self._asked = Asked()
@@ -141,7 +145,7 @@ class ActiveLearner:
             closed |= instances_of(self.items).sizes == 0  # nothing to look at, and nothing to learn
         asked = next_questions(
             self.settings.strategy,
-            self._situation(index(n)),
+            self._situation(self._fitted, index(n)),
             closed,
             lambda: self._fitted.history,
             self.settings.audit,
@@ -150,18 +154,76 @@ class ActiveLearner:
         self._asked.record(asked)
         return asked
 
-    def _situation(self, n: int) -> Situation:
-        fitted, scale, none = self._fitted, self.ratings.scale, np.empty(0, np.intp)
+    def plan(self, n: int | None = None, costs: Any = None, available: Any = None, budget: float | None = None) -> Any:
+        """What to ask next and of whom, by expected gain for the cost. Planning again gives the same table.
+
+        A question may be about a new item, or a second opinion. Nobody is asked what they have answered or skipped.
+
+        Parameters
+        ----------
+        n : int, optional
+            The most questions. By default 10, or as many as the budget buys.
+        costs : dict or table, optional
+            Each rater's cost, as in `{"Ann": 10, "Bo": 1}`, or a cost for each level at which they work, as in
+            `{"Ann": {"bag": 10, "item": 2}}`. By default, the raters so far cost 1 each.
+        available : list or table, optional
+            The pairs of (id, rater) that may be asked, or just the names of raters.
+        budget : float, optional
+            The most that the plan may cost.
+
+        Returns
+        -------
+        dataframe
+            `id`, `rater`, `level`, `cost` and `selected`, the best first: pandas if you gave pandas, else polars.
+
+        Examples
+        --------
+        >>> loop = ActiveLearner({"id": ["a", "b"]})
+        >>> loop.tell(["a", "b", "b"], ["x", "y", "y"], rater=["Ann", "Ann", "Bo"])
+        >>> loop.plan(5, costs={"Ann": 10, "Bo": 1}).rows()
+        [('a', 'Bo', 'item', 1.0, 'chosen')]
+        """
+        like = next((given for given in (self._like, available, costs) if hasattr(given, "iloc")), None)
+        return table_like(like, self.assignments(n, costs, available, budget).columns())
+
+    def assignments(
+        self,
+        n: int | None = None,
+        costs: Any = None,
+        available: Any = None,
+        budget: float | None = None,
+        *,
+        each: Any = None,
+        pending: Answers = NO_ANSWERS,
+    ) -> Plan:
+        """The same as `plan`, as arrays with the rows of the pool and the audit's weights.
+
+        `each` is the most questions for a rater: one number, or a dict by name. `pending` has questions that are
+        already handed out, as `Plan.answered()` gives them. They are allowed for, and not asked again.
+        """
+        log = self._fitted.log
+        team = Team.of(costs, available, fallible_raters(log))
+        fitted = self._fitted
+        if team.prices_level(Level.BAG) and self.items.instances is None:
+            fitted = Fitted.of(self._source, log, self.settings, bags=True)
+        situation = self._situation(fitted, most_questions(n, budget, team), fit=bool(fitted.items.features.shape[1]))
+        plan = make_plan(fitted, situation, team, budget, each, pending)
+        if fitted is self._fitted:
+            self._asked.record_plan(plan)
+        return plan
+
+    def _situation(self, fitted: Fitted, n: int, fit: bool = True) -> Situation:
+        ratings, none = fitted.ratings, np.empty(0, np.intp)
         rows: Ints = none
-        targets: Floats = np.empty((0, len(scale.classes)))
-        learner = None
-        if len(self.ratings):
-            rows, targets = fitted.evidence.rows, fitted.evidence.belief
-            if scale.kind != "continuous" and np.ptp(self.ratings.label) > 0:
+        targets: Floats = np.empty((0, len(ratings.scale.classes)))
+        learner, weights = None, np.ones(len(ratings.scale.classes))
+        if fit and len(ratings):
+            rows, targets, weights = fitted.evidence.rows, fitted.evidence.belief, fitted.class_weights
+            if ratings.scale.kind != "continuous" and np.ptp(ratings.label) > 0:
                 learner = fitted.evidence.learner
+        memory = self._memory if fitted is self._fitted else {}
         return Situation(
-            *(self.items, rows, targets, none, n, learner, self.settings.seed),
-            *(fitted.class_weights, scale, self._memory),
+            fitted.items, rows, targets, none, n, learner, self.settings.seed, weights, ratings.scale, memory
         )
 
     def tell(
@@ -170,20 +232,19 @@ class ActiveLearner:
         labels: Any,
         rater: Any = None,
         *,
-        level: Literal["item", "bag"] = "item",
+        level: Any = "item",
         gold: Any = False,
         replace: bool = False,
     ) -> None:
         """Give labels, for any items. If one is refused, none is taken.
 
-        `rater` and `gold` take one value, or one for each label. "?" or "skip" says that the rater cannot tell.
+        `rater`, `level` and `gold` take one value, or one for each label. "?" or "skip" says that the rater cannot tell.
         None or NaN is no answer yet. A second label for an item is a second opinion; with `replace`, it is a
         correction of what that rater said before.
         """
-        if level not in ("item", "bag"):
-            raise InputError(f"There is no level {level!r}. Give 'item' or 'bag'.")
+        levels = list(map(level_named, as_values(level).tolist()))
         ids, log = as_values(ids), self._fitted.log
-        told = Answers.of(ids, lined_up(ids, labels), rater=rater, level=Level[level.upper()], gold=gold)
+        told = Answers.of(ids, lined_up(ids, labels), rater=rater, level=levels, gold=gold)
         told, asked = self._asked.answered(self.items, told)
         told = with_levels(self._source, told)
         self._take(self._source, corrected(log, told) if replace else (log, told), asked)

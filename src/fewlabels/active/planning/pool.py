@@ -1,0 +1,49 @@
+"""The rows of the pool as `Targets`: the strategy's new ones with the audit draws among them, and the rated ones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fewlabels.active.fitted import Fitted
+from fewlabels.active.planning.targets import Targets
+from fewlabels.active.questions import next_questions
+from fewlabels.active.strategies import Situation
+from fewlabels.active.strategies.measure import margin_doubt
+from fewlabels.assessment.audit import History
+from fewlabels.core.answers import Level, Selected
+from fewlabels.core.arrays import Bools, Floats, Ints
+
+
+def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: Ints, history: History) -> Targets:
+    """Up to `situation.n` new rows that are not `closed`, then the rated rows and those `waiting` for an answer."""
+    items, ratings, settings = fitted.items, fitted.ratings, fitted.settings
+    level = Level.ITEM if items.instances is None else Level.BAG
+    order = items.shuffled(f"ask {settings.seed}")
+    begun = np.zeros(len(items), bool)
+    begun[ratings.target] = begun[waiting] = True
+    if not items.features.shape[1]:
+        rows = order[(begun | ~closed)[order]]
+        return Targets(level, ratings, rows, None, np.ones(len(rows)))
+    asked = next_questions(settings.strategy, situation, closed | begun, lambda: history, settings.audit)
+    rows, queue = np.r_[asked.rows, order[begun[order]]], len(asked.rows)
+    audit = np.zeros(len(rows))
+    audit[:queue] = np.where(asked.selected == Selected.AUDIT, asked.weights, 0)
+    targets = Targets(level, ratings, rows, None, np.ones(len(rows)), queue, audit)
+    if situation.learner is None:
+        return targets
+    prior = _held_out(fitted)[rows]
+    unseen = np.flatnonzero(~np.isin(rows, ratings.target))
+    prior[unseen] = situation.learner.proba(items, rows[unseen]) if len(unseen) else 0
+    prior[audit > 0] = fitted.evidence.belief.mean(axis=0)
+    worth = margin_doubt(prior) + 0.01
+    worth[:queue] = worth[:queue].mean() if queue else 0
+    return replace(targets, prior=prior, worth=worth)
+
+
+def _held_out(fitted: Fitted) -> Floats:
+    """What the features alone say of each rated row."""
+    evidence = fitted.evidence
+    prior = np.tile(evidence.belief.mean(axis=0), (len(fitted.items), 1))
+    said = prior[evidence.rows] * (evidence.belief + 1e-9) / (evidence.opinion + 1e-9)
+    prior[evidence.rows] = said / said.sum(axis=1, keepdims=True)
+    return prior
