@@ -11,7 +11,7 @@ def features(items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS)
     Parameters
     ----------
     items
-        A folder of images, or a table.
+        A folder of images, slides with --tile, multiplex images with --masks, or a table.
     out
         The table to write. Only Parquet remembers how the features were made, for predicting on raw images.
     """
@@ -19,6 +19,6 @@ def features(items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS)
     from fewlabels.cli.terminal import tell
     from fewlabels.sources import write_features
 
-    protect([out], items, reading.meta)
+    protect([out], items, reading.meta, reading.channels)
     announce(write_features(items, out, **item_arguments(reading)))
     tell(f"Wrote {out}.")

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
+_IMAGES = Parameter(group=Group("Slides, cells and image features", sort_key=4))
+
 
 @Parameter(name="*", group=Group("Reading the items", sort_key=3))
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,27 @@ class ItemOptions:
         Columns that are not features, as A,B.
     sheet
         The worksheet that holds the items.
+    tile
+        Cut the tissue of slides or large images into squares of this many pixels, such as 256. With --masks, the
+        side of a cell's crop.
+    mpp
+        Cut the tiles at this resolution in µm a pixel: 0.5 is about 20x. By default, the slides' own.
+    slide_mpp
+        The resolution, in µm a pixel, of the images that do not state theirs.
+    masks
+        A label mask, or a folder of masks that pair with the images by name. Each cell is then an item.
+    channels
+        A file with the names of the channels.
+    normalise
+        Even out the markers' intensities between images.
+    neighbours
+        Add the features of the cells or tiles around each item.
+    features
+        The sets of image features, as A,B: colour-texture (the default), texture and nuclei.
+    nuclei_masks
+        Masks of the nuclei, in place of finding them.
+    embed
+        A Hugging Face model, by name or folder, whose embeddings are to be features.
     """
 
     meta: Path | None = None
@@ -37,6 +60,16 @@ class ItemOptions:
     bag_column: str | None = None
     ignore: str | None = None
     sheet: str | None = None
+    tile: Annotated[int | None, _IMAGES] = None
+    mpp: Annotated[float | None, _IMAGES] = None
+    slide_mpp: Annotated[float | None, _IMAGES] = None
+    masks: Annotated[Path | None, _IMAGES] = None
+    channels: Annotated[Path | None, _IMAGES] = None
+    normalise: Annotated[bool | None, _IMAGES, Parameter(alias="--normalize", negative="--no-normalise")] = None
+    neighbours: Annotated[bool | None, _IMAGES, Parameter(alias="--neighbors", negative="--no-neighbours")] = None
+    features: Annotated[str | None, _IMAGES] = None
+    nuclei_masks: Annotated[Path | None, _IMAGES] = None
+    embed: Annotated[str | None, _IMAGES] = None
 
 
 @Parameter(name="*", group=Group("Labels", sort_key=1))

@@ -111,20 +111,31 @@ class Items:
         return self._derived[key]
 
     def grouped_by(self, answers: Answers) -> Self:
-        """The same items, with the groups that a labels file's `group` column gives them."""
+        """The same items, with the groups that a labels file's `group` column gives them.
+
+        A group that is only the item's own bag gives way, and the rest of that bag follows into the new group.
+        """
         rows = self.index.find(answers.id)
         named = (np.array(list(map(id_key, answers.group.tolist()))) != "") & (answers.level == Level.ITEM)
         if not (named & (rows >= 0)).any():
             return self
         group = np.full(len(self), None) if self.group is None else self.group.astype(object)
+        slides = self.bag if self.instances is None else self.ids
+        default = np.zeros(len(self), bool) if slides is None or self.group is None else group == slides
+        given: dict[Any, dict[str, Any]] = {}
         for position in np.flatnonzero(named & (rows >= 0)).tolist():
             old, new = id_key(group[rows[position]]), answers.group[position]
-            if old not in ("", id_key(new)):
+            if slides is not None and default[rows[position]]:
+                default[rows[position]] = False
+                given.setdefault(slides[rows[position]], {})[id_key(new)] = new
+            elif old not in ("", id_key(new)):
                 raise InputError(
                     f"{answers.where(position)}: the group is {listing([new])}, but elsewhere this {self.noun}'s "
                     f"group is {old!r}. Each {self.noun} has one group: correct one of them."
                 )
             group[rows[position]] = new
+        if whole := {slide: next(iter(groups.values())) for slide, groups in given.items() if len(groups) == 1}:
+            group[default] = [whole.get(slide, slide) for slide in group[default].tolist()]
         return replace(self, group=group)
 
     def to_plain(self) -> dict[str, Any]:

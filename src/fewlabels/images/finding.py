@@ -6,14 +6,34 @@ from pathlib import Path
 from fewlabels.core.errors import InputError, count, listing
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+SLIDE_SUFFIXES = (".bif", ".btf", ".dcm", ".mrxs", ".ndpi", ".qptiff", ".scn", ".svs", ".svslide", ".vms", ".vmu")
 
-_OTHER_IMAGES = (".czi", ".dcm", ".gif", ".heic", ".jp2", ".lif", ".lsm", ".mrxs", ".nd2", ".ndpi", ".svs")
+_OTHER_IMAGES = (".czi", ".gif", ".heic", ".isyntax", ".jp2", ".lif", ".lsm", ".nd2", ".vsi")
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
 _FORMATS = "TIFF, PNG, JPEG, BMP or WebP"
 
 
-def find_images(folder: Path) -> tuple[list[str], list[str]]:
-    """The sorted paths of the images below the folder, with forward slashes, and notes on any passed over."""
+def folder_of(path: Path) -> Path:
+    """The folder that the names from `find_images` are below."""
+    return path.parent if path.is_file() else path
+
+
+def find_images(path: Path, slides: bool = False) -> tuple[list[str], list[str]]:
+    """The sorted names of one image, or of those below a folder, and notes on any passed over.
+
+    A name is a path with forward slashes. The formats of slide scanners count only with `slides`.
+    """
+    images, notes = ([path.name], []) if path.is_file() else _below(path)
+    whole = [] if slides else [name for name in images if name.lower().endswith(SLIDE_SUFFIXES)]
+    remedy = "Add --tile 256 to cut slides into tiles of that many pixels, and --mpp 0.5 to cut them at about 20x."
+    if whole and 2 * len(whole) >= len(images):
+        raise InputError(f"{path} holds {count(len(whole), 'whole slide')}: {listing(whole, 3)}. {remedy}")
+    if whole:
+        notes.append(f"Left out {count(len(whole), 'whole slide')}: {listing(whole)}. {remedy}")
+    return sorted(set(images) - set(whole)), notes
+
+
+def _below(folder: Path) -> tuple[list[str], list[str]]:
     images: list[str] = []
     others: list[str] = []
     notes: list[str] = []
@@ -39,7 +59,7 @@ def find_images(folder: Path) -> tuple[list[str], list[str]]:
                 waiting.append((path + "/", (*above, real)))
             elif name.endswith(_OTHER_IMAGES):
                 others.append(path)
-            elif name.endswith(SUFFIXES) and (entry.is_symlink() or entry.is_file()):
+            elif name.endswith(SUFFIXES + SLIDE_SUFFIXES) and (entry.is_symlink() or entry.is_file()):
                 # A name in a foreign encoding could not be written to a sheet, nor matched from one.
                 if (shown := path.encode(errors="replace").decode()) == path:
                     images.append(path)

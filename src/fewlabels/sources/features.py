@@ -12,10 +12,12 @@ from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Items
 from fewlabels.sources.columns import column_numbers
 from fewlabels.sources.instances import instances_of, origin_of
-from fewlabels.sources.items import as_tiles, cells_of, read_items
+from fewlabels.sources.items import Cells, as_tiles, cells_of, read_items
 from fewlabels.sources.raw import metadata_of
 from fewlabels.tables.read import is_path
 from fewlabels.tables.write import check_table_path, write_table
+
+_NOUNS = {"images": "image", "slides": "tile", "cells": "cell"}
 
 
 def write_features(source: Any, out: str | os.PathLike[str], **options: Any) -> Items:
@@ -75,5 +77,6 @@ def describe(items: Items) -> str:
             parts.append(count(int(np.not_equal(factorize(values)[1], np.array(None)).sum()), noun))
     if items.labels is not None:
         parts.append(count(len(items.labels), "bag label" if items.labels.level.any() else "label"))
-    noun = items.noun if items.pixels is None else "image"
+    images = items.cells.raw.images if isinstance(items.cells, Cells) else None
+    noun = _NOUNS[images.kind] if images else items.noun
     return f"Read {count(len(items), noun)} from {items.source}: {', '.join(parts)}."

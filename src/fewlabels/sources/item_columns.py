@@ -5,7 +5,7 @@ import polars as pl
 from fewlabels.core.errors import listing
 from fewlabels.core.items import Recipe
 from fewlabels.sources.columns import TINY
-from fewlabels.sources.raw import Raw
+from fewlabels.sources.raw import Raw, place_columns
 from fewlabels.sources.roles import SHEET_COLUMNS, Options, Roles, find_roles, index_column, is_sheet
 from fewlabels.tables.headers import COPY, SYNONYMS, UNNAMED, is_index, name_key
 from fewlabels.tables.table import Table
@@ -45,12 +45,6 @@ def _numbers_objects(table: Table, name: str) -> bool:
     numbers = table.text(name).cast(pl.Int64, strict=False)
     distinct = numbers.drop_nulls().n_unique() == len(table)
     return distinct and (numbers.is_sorted() or bool(numbers.is_between(0, 10 * len(table)).all()))
-
-
-def place_columns(table: Table) -> list[str]:
-    """The columns file, x, y and perhaps size, if the table has them."""
-    file, x, y, size = map(table.find, ("file", "x", "y", "size"))
-    return [name for name in (file, x, y, size) if name] if file and x and y else []
 
 
 def not_features(table: Table, roles: Roles, ignored: list[str]) -> dict[str, str]:

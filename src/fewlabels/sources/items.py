@@ -1,28 +1,28 @@
 """From any source to Items."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from fewlabels.core.answers import Level
 from fewlabels.core.arrays import Bools, Ints, Values, as_values, factorize
 from fewlabels.core.errors import InputError, count, listing
-from fewlabels.core.items import Items, Places, Recipe
+from fewlabels.core.items import Items, Recipe
+from fewlabels.images.imaging import Imaging
 from fewlabels.sources.columns import expects_gaps, gaps_and_novelties
 from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, label_copies, match_columns, unknown_columns
 from fewlabels.sources.instances import origin_of
-from fewlabels.sources.item_columns import item_roles, not_features, notes_on, place_columns
+from fewlabels.sources.item_columns import item_roles, not_features, notes_on
 from fewlabels.sources.long import ids_in, long_answers
 from fewlabels.sources.meta import with_meta
-from fewlabels.sources.raw import Raw, read_raw
+from fewlabels.sources.raw import Raw, place_columns, places_in, read_raw, refuse_image_options
 from fewlabels.sources.roles import Options, Roles, identifiers, is_sheet, keeps_text
 from fewlabels.sources.slides import open_slides, tiles_of
 from fewlabels.tables.frames import as_row
-from fewlabels.tables.numbers import parse_numbers
-from fewlabels.tables.read import read_table
+from fewlabels.tables.read import is_path, read_table
 from fewlabels.tables.table import Table
 
 
@@ -51,14 +51,24 @@ def read_items(
     bag_column: str | None = None,
     ignore: Sequence[str] = (),
     sheet: str | int | None = None,
+    tile: int | None = None,
+    mpp: float | None = None,
+    slide_mpp: float | None = None,
+    masks: str | os.PathLike[str] | None = None,
+    channels: str | os.PathLike[str] | None = None,
+    normalise: bool | None = None,
+    neighbours: bool | None = None,
+    features: str | Sequence[str] | None = None,
+    nuclei_masks: str | os.PathLike[str] | None = None,
+    embed: str | os.PathLike[str] | None = None,
 ) -> Items:
     """Read the things to be classified, and make features that suit any learner.
 
     Parameters
     ----------
     source : path, dataframe, 2-D array, list of rows or Items
-        The path of a table, an ARFF or MATLAB file, or a folder of images. Where there is no id, it is the row
-        number from 0. A folder of HDF5 files, or a list of 2-D arrays, gives a row for each bag.
+        The path of a table, an ARFF, MATLAB or AnnData file, an image or a folder of images. Where there is no id,
+        it is the row number from 0. A folder of HDF5 files, or a list of 2-D arrays, gives a row for each bag.
     recipe : dict, optional
         The `recipe` of other Items, to give these the same treatment.
     meta : path or dataframe, optional
@@ -69,6 +79,24 @@ def read_items(
         Columns that are not to be features.
     sheet : str or int, optional
         A workbook's sheet.
+    tile : int, optional
+        Cut the tissue of slides or large images into squares of this many pixels.
+    mpp : float, optional
+        Cut tiles at this resolution, in µm a pixel.
+    slide_mpp : float, optional
+        The resolution of the images that do not state theirs.
+    masks : path, optional
+        Label masks, which pair with the images by name. Each cell is then an item.
+    channels : path, optional
+        A file of the channels' names.
+    normalise, neighbours : bool, optional
+        Whether to even out the markers between images, and to add the features of the cells or tiles around.
+    features : list of str, optional
+        The families of image features.
+    nuclei_masks : path, optional
+        Masks of the nuclei, in place of finding them.
+    embed : str or path, optional
+        A Hugging Face model, by name or folder, whose embeddings are to be features.
 
     Examples
     --------
@@ -78,7 +106,7 @@ def read_items(
     >>> read_items({"Stain": ["IHC"], "Size": [3]}, recipe=items.recipe).features.tolist()
     [[1.0, 0.0, 1.0]]
     """
-    options = {"id": id_column, "label": label_column, "group": group_column, "bag": bag_column}
+    given, options = source, {"id": id_column, "label": label_column, "group": group_column, "bag": bag_column}
     ignore = [name for name in as_values(ignore).tolist() if name is not None]
     if meta is not None:
         meta = read_table(meta)
@@ -86,9 +114,19 @@ def read_items(
         del meta_options["label"]
         options |= {role: None for role in ("group", "bag") if meta_options[role]}
     plain = not (ignore or any(options.values()))
-    if isinstance(source, Items) and plain and meta is None and recipe in (None, source.recipe):
-        return source
-    source = origin_of(source) if isinstance(source, Items) else open_slides(source) or source
+    imaging = Imaging.of(
+        tile=tile, mpp=mpp, slide_mpp=slide_mpp, masks=masks, channels=channels, normalise=normalise,
+        neighbours=neighbours, features=features, nuclei_masks=nuclei_masks, embed=embed,
+    )  # fmt: skip
+    measured = (recipe or {}).get("measured", {})
+    # Slides may have HDF5 files beside them.
+    if not (isinstance(source, Items) or (is_path(source) and (imaging.given or "slides" in measured))):
+        source = open_slides(source) or source
+    if isinstance(source, Items):
+        refuse_image_options(imaging, source.source)
+        if plain and meta is None and recipe in (None, source.recipe) and source is given:
+            return source
+        source = origin_of(source)
     if isinstance(source, Items) and source.instances is not None:
         if not plain:
             raise InputError(
@@ -100,9 +138,9 @@ def read_items(
     else:
         recalled = (recipe or {}).get("roles", {})
         keep_text = keeps_text(*options.values(), *recalled.values())
-        measured = (recipe or {}).get("measured", {})
         source = as_row(source, (recipe or {}).get("inputs", ()))
-        raw = cells_of(source).raw if isinstance(source, Items) else read_raw(source, measured, sheet, keep_text)
+        ready = cells_of(source).raw if isinstance(source, Items) else None
+        raw = ready or read_raw(source, measured, sheet, keep_text, imaging)
         items = _from_raw(raw, recipe, options, ignore)
     if meta is not None:
         items = with_meta(items, meta, meta_options)
@@ -153,8 +191,8 @@ def broken_rows(items: Items) -> Bools:
 
 def _encoded_again(items: Items, recipe: Recipe) -> Items:
     cells = cells_of(items)
-    if cells.raw.folder and recipe.get("measured", cells.raw.recipe) != cells.raw.recipe:
-        again = read_items(cells.raw.folder, recipe=recipe)
+    if (images := cells.raw.images) and recipe.get("measured", cells.raw.recipe) != cells.raw.recipe:
+        again = read_items(images.path, recipe=recipe, **images.imaging.given)
         if np.array_equal(again.ids, items.ids):
             return replace(again, group=items.group, bag=items.bag, labels=items.labels)
     features, names = _follow(recipe, cells.raw, cells.inputs)
@@ -208,7 +246,7 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
         recipe,
         group=group,
         bag=bag,
-        places=_places(table, places),
+        places=places_in(table),
         pixels=raw.pixels,
         cells=Cells(raw, roles, inputs, shown),
         labels=labels,
@@ -235,13 +273,6 @@ def _distinct_ids(table: Table, roles: Roles) -> Values:
             "(none for row numbers)."
         )
     return ids
-
-
-def _places(table: Table, columns: list[str]) -> Places | None:
-    if not columns:
-        return None
-    x, y, *size = (parse_numbers(table, name)[0].cast(pl.Float64).to_numpy() for name in columns[1:])
-    return Places(table.values(columns[0]), x, y, size[0] if size else np.zeros(len(table)))
 
 
 def _with_bag_labels(items: Items) -> Items:

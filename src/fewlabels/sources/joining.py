@@ -57,7 +57,7 @@ def _by_position(items: Items, answers: Answers, table: Table, roles: Roles) -> 
             "so it is unclear which they label. Add an id column, or name one with --labels-id-column."
         )
     # Files in a folder have no order that a user could rely on.
-    return replace(answers, id=items.ids[rows]) if isinstance(cells, Cells) and not cells.raw.folder else answers
+    return replace(answers, id=items.ids[rows]) if isinstance(cells, Cells) and not cells.raw.images else answers
 
 
 def _by_column(items: Items, cells: Cells, answers: Answers, name: str) -> Answers:

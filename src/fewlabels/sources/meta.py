@@ -1,5 +1,6 @@
 """Groups and bags from a second table."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +31,7 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
             f"{meta.source} needs an id column and a group or bag column, but has {listing(meta.columns)}. "
             "Rename one, or use --group-column or --bag-column."
         )
-    keys = list(map(id_key, names.tolist()))
+    keys = _keys(items, names, set(map(id_key, meta.values(key))))
     notes = [*items.notes, *meta.notes, *roles.notes]
     found: dict[str, Any] = {}
     for role, name in given.items():
@@ -44,11 +45,29 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
             )
         if (own := getattr(items, role)) is not None:
             values[absent] = own[absent]
-        elif absent.any():
+        if absent.any() and (own is None or items.places is not None):
             notes.append(
                 f"{meta.source} gives no {role} for {count(absent.sum(), items.noun)}: {listing(items.ids[absent], 3)}."
             )
+    if "group" not in found and items.bag is not None and items.group is not None and (items.group == items.bag).all():
+        found["group"] = found["bag"]
     return replace(items, notes=tuple(notes), **found)
+
+
+def _keys(items: Items, names: Values, known: set[str]) -> list[str]:
+    """What the table calls each item. A tile or a cell may go by its image, with or without the suffix."""
+    keys = list(map(id_key, names.tolist()))
+    if items.places is None:
+        return keys
+    files = items.places.file.tolist()
+    spellings = {file: _spellings(id_key(file)) for file in set(files)}
+    found = {file: next((name for name in spelt if name in known), None) for file, spelt in spellings.items()}
+    return [key if key in known else found[file] or key for key, file in zip(keys, files, strict=True)]
+
+
+def _spellings(file: str) -> list[str]:
+    whole = (file, file.rpartition("/")[2])
+    return [*whole, *(re.sub(r"(\.ome)?\.[^./]+$", "", name, flags=re.IGNORECASE) for name in whole)]
 
 
 def _lookup(meta: Table, key: str, name: str) -> dict[str, Any]:

@@ -12,14 +12,23 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fewlabels.core.items import Recipe
+from fewlabels.core.errors import InputError
+from fewlabels.core.items import Places, Recipe
 from fewlabels.core.scene import Scene
+from fewlabels.images.finding import folder_of
+from fewlabels.images.imaging import Imaging, as_typed
+from fewlabels.sources.images import ImageSource
+from fewlabels.tables.numbers import parse_numbers
 from fewlabels.tables.read import is_path, read_table
 from fewlabels.tables.table import Table
 
 METADATA_KEY = "fewlabels"
 
-_READERS = {".arff": "fewlabels.sources.arff:read_arff", ".mat": "fewlabels.sources.matlab:read_matlab"}
+_READERS = {
+    ".arff": "fewlabels.sources.arff:read_arff",
+    ".h5ad": "fewlabels.sources.anndata:read_anndata",
+    ".mat": "fewlabels.sources.matlab:read_matlab",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +45,8 @@ class Raw:
         Whether the columns' names are the user's, and not just their positions.
     ours : bool
         Whether this package named the columns, so that no synonym is to be sought.
-    folder : Path, optional
-        Where the ids are paths, the folder that they are below.
+    images : ImageSource, optional
+        The images that the items were cut from, if they are at hand.
     """
 
     table: Table
@@ -45,54 +54,90 @@ class Raw:
     named: bool = True
     ours: bool = False
     pixels: Callable[[int], NDArray[Any]] | None = None
-    folder: Path | None = None
+    images: ImageSource | None = None
     channels: tuple[str, ...] = ()
     scenes: Callable[[str], Scene] | None = None
 
+    @property
+    def folder(self) -> Path | None:
+        """Where the ids are paths, the folder that they are below."""
+        return folder_of(self.images.path) if self.images and self.images.kind == "images" else None
 
-def read_raw(source: Any, recipe: Recipe, sheet: str | int | None, keep_text: Callable[[str], bool]) -> Raw:
+
+def read_raw(
+    source: Any, recipe: Recipe, sheet: str | int | None, keep_text: Callable[[str], bool], imaging: Imaging
+) -> Raw:
     """Read a source. `recipe` is the `Raw.recipe` of the data that this must match."""
-    if is_path(source) and Path(source).expanduser().is_dir():
-        return _from_images(Path(source).expanduser(), recipe)
-    if is_path(source) and (reader := _READERS.get(Path(source).suffix.lower())):
-        return resolve_name(reader)(Path(source).expanduser())
+    path = Path(source).expanduser() if is_path(source) else None
+    if path and (images := ImageSource.of(path, imaging, recipe)):
+        return from_images(images, recipe)
+    if path and (reader := _READERS.get(path.suffix.lower())):
+        refuse_image_options(imaging, str(path))
+        return resolve_name(reader)(path)
     table = read_table(source, sheet=sheet, keep_text=keep_text)
-    if METADATA_KEY in table.metadata:
-        return _from_features_file(table, Path(source).expanduser())
+    if path and METADATA_KEY in table.metadata:
+        return _from_features_file(table, path, imaging)
+    refuse_image_options(imaging, table.source)
     return Raw(table, named=table.named)
+
+
+def refuse_image_options(imaging: Imaging, source: str, used: Imaging | None = None) -> None:
+    """Features that are already there cannot be measured in another way. `used` is how they were."""
+    typed = [as_typed(name, v) for name, v in imaging.given.items() if not _same(v, getattr(used, name, None))]
+    if typed:
+        raise InputError(
+            f"{' '.join(typed)} is for images, and {source} already holds features. Leave it out, or give the "
+            "images themselves."
+        )
+
+
+def _same(given: Any, used: Any) -> bool:
+    return given.resolve() == used.resolve() if isinstance(given, Path) and used else given == used
 
 
 def metadata_of(raw: Raw, path: str | os.PathLike[str]) -> dict[str, str]:
     """What a features file at `path` must carry to stand in for its source."""
-    folder = raw.folder and raw.folder.resolve()
-    if folder and folder.drive == Path(path).resolve().drive:
-        folder = Path(os.path.relpath(folder, Path(path).resolve().parent))
-    said = {"recipe": raw.recipe, "named": raw.named, "folder": folder and folder.as_posix()}
+    # The images are found again whether they move with the file or stay behind.
+    folders = (Path(path).resolve().parent, None)
+    images = [raw.images.to_plain(folder) for folder in folders] if raw.images else []
+    said = {"recipe": raw.recipe, "named": raw.named, "channels": raw.channels, "images": images}
     return {METADATA_KEY: json.dumps(said)}
 
 
-def _from_images(folder: Path, recipe: Recipe) -> Raw:
-    from fewlabels.images.folder import read_folder
-
-    found = read_folder(folder, recipe=recipe.get("images"))
-    columns = {"id": pl.Series(found.ids.tolist()), **dict(zip(found.names, found.values.T, strict=True))}
+def from_images(images: ImageSource, recipe: Recipe) -> Raw:
+    """Measure images, tiles or cells."""
+    found, measured = images.read(recipe)
+    known = {"id": found.ids, **found.columns}
+    columns = [pl.Series(name, v.tolist() if v.dtype == object else v) for name, v in known.items()]
+    columns += [pl.Series(name, v) for name, v in zip(found.names, found.values.T, strict=True)]
     rows = np.arange(1, len(found.ids) + 1, dtype=np.int32)
-    table = Table(pl.DataFrame(columns), rows, str(folder), notes=tuple(found.notes))
-    return Raw(table, {"images": found.recipe}, ours=True, pixels=found.pixels, folder=folder)
+    table = Table(pl.DataFrame(columns), rows, str(images.path), notes=tuple(found.notes))
+    return Raw(table, measured, True, True, found.pixels, images.absolute(), found.channels, found.scenes)
 
 
-def _from_features_file(table: Table, path: Path) -> Raw:
+def place_columns(table: Table) -> list[str]:
+    """The columns file, x, y and perhaps size, if the table has them."""
+    file, x, y, size = map(table.find, ("file", "x", "y", "size"))
+    return [name for name in (file, x, y, size) if name] if file and x and y else []
+
+
+def places_in(table: Table) -> Places | None:
+    """Where a table's items lie, if it says."""
+    if not (columns := place_columns(table)):
+        return None
+    x, y, *size = (parse_numbers(table, name)[0].cast(pl.Float64).to_numpy() for name in columns[1:])
+    return Places(table.values(columns[0]), x, y, size[0] if size else np.zeros(len(table)))
+
+
+def _from_features_file(table: Table, path: Path, imaging: Imaging) -> Raw:
     said = json.loads(table.metadata[METADATA_KEY])
-    raw = Raw(table, said["recipe"], said["named"], ours=True)
-    if not said["folder"] or "id" not in table.columns or not len(table):
+    raw = Raw(table, said["recipe"], said["named"], ours=True, channels=tuple(said.get("channels", ())))
+    sources = [ImageSource.from_plain(plain, path.resolve().parent) for plain in said.get("images", ())]
+    refuse_image_options(imaging, table.source, sources[0].imaging if sources else None)
+    if not sources or "id" not in table.columns or not len(table):
         return raw
-    folder, ids = (path.parent / said["folder"]).resolve(), table.text("id")
-    if not (folder / ids[0]).is_file():
+    ids, places = table.values("id"), places_in(table)
+    if not (images := next((source for source in sources if source.holds(ids, places)), None)):
         return raw
-
-    def pixels(row: int) -> NDArray[Any]:
-        from fewlabels.images.reading import read_image
-
-        return read_image(folder / ids[int(row)]).pixels
-
-    return replace(raw, pixels=pixels, folder=folder)
+    pixels, scenes = images.view(raw.recipe, ids, places)
+    return replace(raw, pixels=pixels, images=images, scenes=scenes)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,20 @@ from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError
 from fewlabels.core.items import Items
 from fewlabels.sources.gathering import UNSCALED, unscaled
+from fewlabels.sources.images import ImageSource
 from fewlabels.sources.instances import instances_of
+from fewlabels.sources.items import Cells
 from fewlabels.sources.slides import open_slides
+
+_IMAGES = "image source"
 
 
 def source_to_plain(source: Items, gathered: bool) -> dict[str, Any]:
     """`gathered` says that its rows have been taken as bags. Of slides on disk, only the path is kept."""
     plain = source.to_plain()
+    images = source.cells.raw.images if isinstance(source.cells, Cells) else source.derived(_IMAGES, lambda: None)
+    if images is not None:
+        plain["images"] = images.to_plain(), source.channels
     if source.instances is None:
         if source.bag is not None or gathered:
             with suppress(InputError):  # there are no features
@@ -34,7 +42,8 @@ def source_to_plain(source: Items, gathered: bool) -> dict[str, Any]:
 def source_from_plain(plain: dict[str, Any]) -> Items:
     """The source that `source_to_plain` described."""
     slides, features = plain.pop("slides", None), plain.pop("unscaled", None)
-    source = Items.from_plain(plain)
+    images = plain.pop("images", None)
+    source = Items.from_plain(plain) if images is None else _with_pixels(Items.from_plain(plain), *images)
     if features is not None:
         source.derived(UNSCALED, lambda: features)
     if not isinstance(slides, str):
@@ -43,3 +52,12 @@ def source_from_plain(plain: dict[str, Any]) -> Items:
     if found is None or found.ids.tolist() != source.ids.tolist():
         raise InputError(f"The saved loop reads its slides from {slides}, which has changed or moved. Put it back.")
     return replace(source, instances=found.instances, source=found.source)
+
+
+def _with_pixels(source: Items, plain: dict[str, Any], channels: tuple[str, ...]) -> Items:
+    """The loop works without its images, so their absence is no fault."""
+    images = source.derived(_IMAGES, lambda: ImageSource.from_plain(plain, Path()))
+    if not images.holds(source.ids, source.places):
+        return replace(source, channels=channels)
+    pixels, scenes = images.view(source.recipe.get("measured", {}), source.ids, source.places)
+    return replace(source, pixels=pixels, scenes=scenes, channels=channels)
