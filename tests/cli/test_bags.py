@@ -95,7 +95,8 @@ def test_tile_labels_beside_slide_labels_or_alone(run, slides, tiles):
     assert "labels of 2 instances" in run(f"{TRAIN} --labels tiles.csv")
     run("train slides --labels tiles.csv --out out")
     assert read("out/predictions.csv").filter(pl.col("from") == "label")["id"].to_list() == ["s1:0:0", "s1:0:256"]
-    assert "heatmaps" not in maps("out")
+    assert "instances.csv" not in maps("out")
+    assert maps("out/heatmaps") == [f"s{i}.png" for i in range(6)]
 
 
 def test_a_table_of_three_classes(run):

@@ -32,13 +32,14 @@ def evaluate(
     from fewlabels.core.errors import InputError
     from fewlabels.core.outputs import whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
-    from fewlabels.report.bags import earlier_instance_files, write_instances
+    from fewlabels.report.map_files import COUNTS, SCORES, earlier_maps
+    from fewlabels.report.maps import write_maps
     from fewlabels.report.model import write_assessment
     from fewlabels.sources import describe
     from fewlabels.tables import write_table
 
-    trained, stale = open_model(model), earlier_instance_files(out)
-    outputs = [out / "predictions.csv", *stale, *([out / "instances.csv"] if "bags" in trained.recipe else [])]
+    trained, stale = open_model(model), earlier_maps(out)
+    outputs = [out / "predictions.csv", *stale, out / SCORES, out / COUNTS]
     protect(outputs, items, reading.meta, files.gold, *label_paths(files))
     if (out / "model.fewlabels").exists():
         raise InputError(f"{out} holds a model, whose own report would be lost. Give another --out.")
@@ -51,7 +52,7 @@ def evaluate(
     with whole_folder(out, stale) as draft:
         unusual = ["yes" if odd else "no" for odd in trained.unusual(test)]
         write_table(draft / "predictions.csv", {**trained.columns(test, made), "unusual": unusual})
-        instances = write_instances(draft, trained, test, smooth=smooth, proba=made.belief)
+        instances = write_maps(draft, trained, test, made, smooth=smooth)
         facts = {"Model": f"{model.name}: {trained.scale}", f"{test.noun.title()}s": describe(test)}
         write_assessment(draft, assessment, test, trained.goal, facts, instances=instances)
     tell(assessment.estimate)

@@ -17,8 +17,8 @@ def predict(
     items
         A table with the columns that the model trained on, or a folder of images or HDF5 files.
     out
-        The table to write, such as predictions.csv. Bags also get predictions_instances.csv and
-        predictions_heatmaps beside it.
+        The table to write, such as predictions.csv. Heat maps, GeoJSON, counts and the scores of bags' instances
+        go beside it, with names that start alike.
     """
     import numpy as np
 
@@ -27,20 +27,20 @@ def predict(
     from fewlabels.core.errors import count
     from fewlabels.core.outputs import whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
-    from fewlabels.report.bags import earlier_instance_files, write_instances
+    from fewlabels.report.map_files import COUNTS, SCORES, earlier_maps
+    from fewlabels.report.maps import write_maps
     from fewlabels.tables import check_table_path, write_table
 
     check_table_path(out)
     trained, prefix = open_model(model), f"{out.stem}_"
-    stale = earlier_instance_files(out.parent, prefix)
-    scores = [out.with_name(f"{prefix}instances.csv")] if "bags" in trained.recipe else []
-    protect([out, *stale, *scores], model, items, reading.meta)
+    stale = earlier_maps(out.parent, prefix)
+    protect([out, *stale, *(out.with_name(prefix + name) for name in (SCORES, COUNTS))], model, items, reading.meta)
     new = open_items(items, reading, trained.recipe)
     check_smoothing(smooth, new)
     unusual, made = trained.unusual(new), trained.predictions(new)
     with whole_folder(out.parent, stale) as draft:
         write_table(draft / out.name, {**trained.columns(new, made), "unusual": np.where(unusual, "yes", "no")})
-        instances = write_instances(draft, trained, new, smooth=smooth, prefix=prefix, proba=made.belief)
+        instances = write_maps(draft, trained, new, made, smooth=smooth, prefix=prefix)
     for line in (f"Wrote {count(len(new), 'prediction')} to {out}.", *instances.said):
         tell(line)
     if unusual.any():

@@ -1,9 +1,5 @@
 """What a bag model writes beside its predictions: instance scores and heat maps."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,57 +10,36 @@ from fewlabels.core.decision import decide
 from fewlabels.core.errors import count, listing
 from fewlabels.core.items import Items
 from fewlabels.core.progress import track
-from fewlabels.modelfile.instance_scores import placed
 from fewlabels.modelfile.model import Model
-from fewlabels.report.page import data_url
+from fewlabels.report.map_files import SCORES, MapFiles
+from fewlabels.sources.instances import origin_of
+from fewlabels.sources.places import layouts_of
 from fewlabels.tables import write_table
 
-_SCORES, _MAPS = "instances.csv", "heatmaps"
-_SHOWN = 6
 
-
-@dataclass
-class InstanceFiles:
-    """Sentences on what was written, and the `src` and name of the heat maps for the report."""
-
-    said: list[str] = field(default_factory=list)
-    shown: list[tuple[str, str]] = field(default_factory=list)
-
-
-def write_instances(
-    folder: Path, model: Model, bags: Items, *, smooth: float = 0, prefix: str = "", proba: Floats | None = None
-) -> InstanceFiles:
-    """Write `instances.csv` and, where there are places, `heatmaps/`. Items that are not bags have neither."""
-    if bags.instances is None:
-        return InstanceFiles()
+def write_instances(files: MapFiles, model: Model, bags: Items, proba: Floats, smooth: float = 0) -> None:
+    """Write `instances.csv` and, where there are places, heat maps and GeoJSON. `proba` is that of the bags."""
+    files.of_bags = True
     if not getattr(model.learner, "scores_instances", False):
         sees = f"{type(model.learner).__name__} sees only whole bags"
-        return InstanceFiles([f"{sees}, so there are no instance scores or heat maps. The learner auto gives them."])
+        files.said.append(f"{sees}, so there are no instance scores or heat maps. The learner auto gives them.")
+        return
     scored = list(model.scored_bags(bags, smooth))
     every = pl.concat(scored, how="diagonal")
     columns = model.score_columns
     order = [name for name in every.columns if name not in columns] + list(columns)
-    write_table(folder / f"{prefix}{_SCORES}", every.select(order).to_dict())
-    said = f"{prefix}{_SCORES} has a score for each of {count(len(every), 'instance')}"
+    write_table(files.path(SCORES), every.select(order).to_dict())
+    said = f"{files.path(SCORES).name} has a score for each of {count(len(every), 'instance')}"
     if len(columns) == 1:
         said += f": the higher, the more it speaks for {listing([model.scale.classes[columns['score']]])}"
-    written = InstanceFiles([f"{said}."])
+    files.said.append(f"{said}.")
     if "x" in every.columns and model.score_range is not None:
-        proba = model.learner.proba(bags) if proba is None else proba
-        (folder / f"{prefix}{_MAPS}").mkdir()
-        _draw(folder / f"{prefix}{_MAPS}", model, bags, scored, proba, written)
-    return written
+        _draw(files, model, bags, scored, proba)
 
 
-def _draw(
-    folder: Path,
-    model: Model,
-    bags: Items,
-    scored: list[pl.DataFrame],
-    proba: Floats,
-    written: InstanceFiles,
-) -> None:
-    from fewlabels.report.heat_maps import file_name, heat_map
+def _draw(files: MapFiles, model: Model, bags: Items, scored: list[pl.DataFrame], proba: Floats) -> None:
+    from fewlabels.report.geojson import write_geojson
+    from fewlabels.report.heat_maps import heat_map
 
     assert model.score_range is not None
     columns = {code: name for name, code in model.score_columns.items()}
@@ -76,36 +51,16 @@ def _draw(
     for code in np.unique(predicted):
         alike = np.flatnonzero(predicted == code)
         turn[alike[np.argsort(-proba[alike, code], kind="stable")]] = np.arange(len(alike))
-    taken: set[str] = set()
     for row in track(np.lexsort((predicted != drawn, turn)).tolist(), "Drawing heat maps", len(bags)):
-        bag, label = str(bags.ids[row]), model.scale.classes[drawn[row]]
-        for file, rows in placed(scored[row]):
+        bag, label, members = str(bags.ids[row]), model.scale.classes[drawn[row]], scored[row]
+        for file, layout in layouts_of(members, members["id"].to_numpy(), origin_of(bags)).items():
             name = bag if file in (bag, "") else f"{bag}, {file}"
             title = f"{name[:60]}\nProbability of {label} for the whole bag: {proba[row, drawn[row]]:.3f}"
+            scores = {column: members[column].to_numpy()[layout.rows] for column in columns.values()}
             limits = model.score_range[:, drawn[row]]
-            png = heat_map(scored[row][rows], columns[drawn[row]], limits, title, f"Score for {label}")
-            (folder / file_name(file or bag, taken)).write_bytes(png)
-            if len(written.shown) < _SHOWN:
-                written.shown.append((data_url(png, "image/png"), name))
-    written.said.append(f"The folder {folder.name} has {count(len(taken), 'heat map')}.")
-
-
-def earlier_instance_files(folder: Path, prefix: str = "") -> list[Path]:
-    """What an earlier run's `write_instances` left, and no file of the user's own."""
-    return list(_ours(folder / f"{prefix}{_SCORES}", folder / f"{prefix}{_MAPS}"))
-
-
-def _ours(scores: Path, maps: Path) -> Iterator[Path]:
-    with suppress(OSError), scores.open("rb") as file:
-        header = file.readline(2**16).decode("utf-8-sig", "ignore").replace('"', "").strip().split(",")
-        if header[:3] == ["id", "bag", "row"] and header[-1].startswith("score"):
-            yield scores
-    for picture in maps.glob("*.png"):
-        from fewlabels.report.heat_maps import SOFTWARE
-
-        with suppress(OSError), picture.open("rb") as file:
-            if SOFTWARE.encode() in file.read(1024):
-                yield picture
+            png = heat_map(layout, scores[columns[drawn[row]]], limits, title, f"Score for {label}")
+            write_geojson(files.add(file or bag, png, name), layout, scores)
+    files.say_where()
 
 
 def cross_validated_columns(model: Model, proba: Floats) -> dict[str, Any]:

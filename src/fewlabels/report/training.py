@@ -9,7 +9,8 @@ from fewlabels.active.loop import ActiveLearner
 from fewlabels.assessment.summary import Assessment
 from fewlabels.core.answers import Selected
 from fewlabels.core.errors import InputError, listing
-from fewlabels.report.bags import cross_validated_columns, write_instances
+from fewlabels.report.bags import cross_validated_columns
+from fewlabels.report.maps import write_maps
 from fewlabels.report.model import write_assessment
 from fewlabels.sources import describe
 from fewlabels.tables import write_table
@@ -20,7 +21,7 @@ _ORIGINS = {Selected.GIVEN: "given", Selected.CHOSEN: "chosen by the strategy", 
 def write_training(folder: Path, loop: ActiveLearner, smooth: float = 0, **page: Any) -> tuple[Assessment, list[str]]:
     """Write `model.fewlabels`, `predictions.csv`, `metrics.json`, `report.html` and, for a panel, `raters.csv`.
 
-    Bags get instance scores too. The result has sentences on those.
+    Maps, and the scores of bags' instances, go with them. The result has sentences on those.
     """
     ratings, settings = loop.ratings, loop.settings
     if len(ratings) and np.ptp(ratings.label) == 0:
@@ -36,7 +37,7 @@ def write_training(folder: Path, loop: ActiveLearner, smooth: float = 0, **page:
     if loop.items.instances is not None:
         columns |= cross_validated_columns(model, loop.cross_validated())
     write_table(folder / "predictions.csv", columns)
-    instances = write_instances(folder, model, loop.items, smooth=smooth)
+    instances = write_maps(folder, model, loop.items, made, smooth=smooth)
     assessment = loop.assess()
     origins = np.bincount(ratings.selected, minlength=len(Selected))
     facts = {

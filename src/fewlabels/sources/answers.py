@@ -14,12 +14,16 @@ from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Kind
+from fewlabels.sources.by_place import answers_by_place
 from fewlabels.sources.folders import is_predictions, tables_in
 from fewlabels.sources.instances import origin_of
 from fewlabels.sources.joining import joined_to
+from fewlabels.sources.json_labels import is_json, read_json
 from fewlabels.sources.label_columns import Layout, label_roles
 from fewlabels.sources.long import ids_in, long_answers, with_flags
 from fewlabels.sources.named_bags import instance_names, within_bags
+from fewlabels.sources.places import layouts
+from fewlabels.sources.qupath import is_geojson, read_annotations
 from fewlabels.sources.repeats import asked_once
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
 from fewlabels.sources.wide import rater_columns, wide_answers
@@ -49,7 +53,8 @@ def read_answers(source_or_sources: Any, **options: Any) -> Answers:
     Parameters
     ----------
     source_or_sources : path, dataframe, rows of (id, rater, label), Answers, or a list of these
-        A folder stands for the labels files in it. A file that is given twice counts once.
+        A folder stands for the labels files in it. A file that is given twice counts once. With `items` that
+        have places, QuPath's GeoJSON and tables of (file, x, y, label) label the tiles or cells that lie there.
     items : Items, optional
         What was labelled. With these, rows that might join to the wrong items are refused.
     besides : list of paths
@@ -91,7 +96,8 @@ def read_labels(
     options = {"id": id_column, "label": label_column, "rater": rater_column}
     items = items and origin_of(items)
     each, notes = _each_once(sources, [*besides, *([] if items is None else [Path(items.source)])])
-    parts = [_read_one(source, items, options, layout, sheet) for source in each]
+    alone = sum(map(is_json, each)) == 1
+    parts = [_read_one(source, items, options, layout, sheet, alone) for source in each]
     sheets = [part for part in parts if part.of_sheet]
     before = NO_ANSWERS if earlier is None or gold else earlier
     for part, once in zip(sheets, asked_once([part.answers for part in sheets], before), strict=True):
@@ -158,15 +164,20 @@ def _resolved(path: Any) -> Path:
 
 
 def _read_one(
-    source: Any, items: Items | None, options: Options, layout: Layout | None, sheet: str | int | None
+    source: Any, items: Items | None, options: Options, layout: Layout | None, sheet: str | int | None, alone: bool
 ) -> Reading:
     if isinstance(source, Answers):
         return Reading(source)
+    if is_json(source):
+        return _from_json(Path(source).expanduser(), items, alone)
     plain = is_path(source) and not (any(options.values()) or layout or sheet)
     if plain and items is not None and items.labels is not None and _resolved(source) == _resolved(items.source):
         return Reading(items.labels)
     try:
-        table, roles, level = _table_of(source, options, layout, sheet)
+        table = _table_of(source, options, sheet)
+        if items is not None and layout != "wide" and (placed := answers_by_place(table, items, options)):
+            return Reading(placed[0], [*table.notes, *map(_for_labels, placed[1].notes)])
+        roles, level = _roles_of(table, options, layout)
         answers = _from_table(table, roles, level, items)
     except InputError as error:
         raise InputError(_for_labels(str(error))) from error.__cause__
@@ -176,6 +187,13 @@ def _read_one(
         [name for name in [roles.get("label")] if name],
         is_sheet(table),
     )
+
+
+def _from_json(path: Path, items: Items | None, alone: bool) -> Reading:
+    contents = read_json(path)
+    if not is_geojson(contents):
+        raise InputError(f"{path} holds no labels that can be read. Give QuPath's GeoJSON, or a table.")
+    return Reading(*read_annotations(path, contents, {} if items is None else layouts(items), alone))
 
 
 def _for_labels(message: str) -> str:
@@ -195,9 +213,7 @@ def _notes(table: Table, roles: Roles, options: Options) -> list[str]:
     return list(map(_for_labels, notes))
 
 
-def _table_of(
-    source: Any, options: Options, layout: Layout | None, sheet: str | int | None
-) -> tuple[Table, Roles, Level]:
+def _table_of(source: Any, options: Options, sheet: str | int | None) -> Table:
     # Options that describe the user's own files do not apply to a sheet of ours that is given with them.
     if sheet is not None and is_path(source) and _is_our_workbook(Path(source)):
         sheet = None
@@ -207,9 +223,13 @@ def _table_of(
             f"{table.source} holds a model's predictions, which are no labels. To use those that a person has "
             "checked, keep only the columns id and label of those rows."
         )
+    return table
+
+
+def _roles_of(table: Table, options: Options, layout: Layout | None) -> tuple[Roles, Level]:
     if is_sheet(table) and (table.find("id") or table.find("bag")) and table.find("label"):
         options, layout = {role: name if table.find(name or "") else None for role, name in options.items()}, "long"
-    return table, *label_roles(table, options, layout)
+    return label_roles(table, options, layout)
 
 
 def _is_our_workbook(path: Path) -> bool:

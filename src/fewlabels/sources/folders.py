@@ -4,12 +4,19 @@ from collections.abc import Collection
 from pathlib import Path
 
 from fewlabels.core.errors import InputError, listing
+from fewlabels.sources.json_labels import is_json, seems_labels
 from fewlabels.tables.headers import SYNONYMS
 from fewlabels.tables.read import SUFFIXES, read_table
 from fewlabels.tables.table import Table
 
 _REPORTS = {"model.fewlabels", "metrics.json", "report.html"}
-_RESULTS = {"raters.csv": "checked", "instances.csv": "row", "curves.csv": "strategy", "wins.csv": "strategy"}
+_RESULTS = {
+    "raters.csv": "checked",
+    "instances.csv": "row",
+    "counts.csv": "items",
+    "curves.csv": "strategy",
+    "wins.csv": "strategy",
+}
 """How the names of our other tables end, with a column that tells each from a user's file of that name."""
 
 _OURS = "written by fewlabels"
@@ -41,6 +48,8 @@ def _has_beliefs(table: Table) -> bool:
 def _why_not(path: Path) -> str | None:
     if path.is_dir():
         return "subfolders are read only when they are named"
+    if is_json(path) and path.name not in _REPORTS and seems_labels(path):
+        return None
     if path.suffix.lower() not in SUFFIXES:
         return _OURS if path.name in _REPORTS else "not a table"
     prose = "no column of ids or labels" if path.suffix.lower() == ".txt" else None
