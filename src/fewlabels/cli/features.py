@@ -13,7 +13,8 @@ def features(items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS)
     items
         A folder of images, slides with --tile, multiplex images with --masks, or a table.
     out
-        The table to write. Only Parquet remembers how the features were made, for predicting on raw images.
+        The table to write. Only Parquet and AnnData (.h5ad) remember how the features were made, for predicting
+        on raw images.
     """
     from fewlabels.cli.inputs import announce, item_arguments, protect
     from fewlabels.cli.terminal import tell

@@ -7,9 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from fewlabels.core.items import Items
 from fewlabels.images.picture import Pixels
 
 _DIM = 64  # 8-bit grey that stays below this, such as ion counts, would look black
+
+
+def item_thumbnail(items: Items, row: int, size: int) -> bytes:
+    """A JPEG of an item that has pixels, at most `size` pixels a side. A cell's shows its markers by name."""
+    assert items.pixels is not None
+    if not (items.channels and "cells" in items.recipe.get("measured", {})):
+        return thumbnail(items.pixels(row), size)
+    from fewlabels.images.cells.gallery import gallery
+
+    return _jpeg(gallery(items, row, size))
 
 
 def thumbnail(pixels: Pixels, size: int) -> bytes:
@@ -35,8 +46,12 @@ def thumbnail(pixels: Pixels, size: int) -> bytes:
     shown = _for_screen(pixels[::step, ::step])
     image = Image.fromarray(shown[..., 0] if shown.shape[2] == 1 else shown)
     target = (max(1, round(width * size / longer)), max(1, round(height * size / longer)))
+    return _jpeg(image.resize(target, Image.Resampling.BICUBIC))
+
+
+def _jpeg(image: Image.Image) -> bytes:
     file = BytesIO()
-    image.resize(target, Image.Resampling.BICUBIC).save(file, "JPEG", quality=90, subsampling=0)
+    image.save(file, "JPEG", quality=90, subsampling=0)
     return file.getvalue()
 
 

@@ -65,7 +65,7 @@ def pictures(items: Items, ids: list[Any]) -> list[str | None]:
     """A thumbnail's `src` for each id, where the items have pixels."""
     if items.pixels is None:
         return [None] * len(ids)
-    from fewlabels.images.display import thumbnail
+    from fewlabels.images.display import item_thumbnail
 
     rows = items.index.find(as_values(ids)).tolist()
-    return [data_url(thumbnail(items.pixels(row), 96), "image/jpeg") for row in rows]
+    return [data_url(item_thumbnail(items, row, 96), "image/jpeg") for row in rows]

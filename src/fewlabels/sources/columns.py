@@ -8,7 +8,7 @@ import polars as pl
 
 from fewlabels.core.arrays import Bools, Floats
 from fewlabels.core.errors import InputError, listing
-from fewlabels.sources.scaling import fit_scaling, scaled
+from fewlabels.sources.scaling import fit_scaling, is_skewed, rooted, scaled
 from fewlabels.tables.dates import parse_dates
 from fewlabels.tables.numbers import GAPS, decimal_mark, parse_numbers, shared_unit
 from fewlabels.tables.table import Table, as_text
@@ -29,8 +29,8 @@ class LeftOut(Exception):
     """Why a column makes no features."""
 
 
-def fit_column(table: Table, name: str, may_be_counter: bool) -> Step:
-    """The step for a column, or `LeftOut`."""
+def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = False) -> Step:
+    """The step for a column, or `LeftOut`. An `intensity` with a long tail is scaled by its square root."""
     column = table.columns[name]
     if column.null_count() == len(column):
         raise LeftOut("empty")
@@ -40,6 +40,8 @@ def fit_column(table: Table, name: str, may_be_counter: bool) -> Step:
     if table.separator == ";" or (table.separator and column.dtype == pl.String):
         step["marks"] = {table.separator: decimal_mark(table, name)}  # holds only for files that are saved alike
     if column.dtype.is_numeric():
+        if intensity and is_skewed(_floats(column)):
+            return _fit_numbers({**step, "root": True}, rooted(_floats(column)))
         return _fit_numbers(step, _floats(column), may_be_counter)
     numbers, words = parse_numbers(table, name)
     if words.count() and (unit := shared_unit(table.text(name))):
@@ -89,7 +91,7 @@ def apply_step(step: Step, table: Table, name: str) -> Iterator[np.ndarray]:
         return
     numbers = column_numbers(step, table, name)
     if step["scaling"] is not None:
-        yield scaled(numbers, step["scaling"])
+        yield scaled(rooted(numbers) if step.get("root") else numbers, step["scaling"])
     if step["gaps"]:
         yield ~np.isfinite(numbers)
 

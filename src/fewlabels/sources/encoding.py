@@ -18,7 +18,12 @@ _STRIPE = 8
 
 
 def fit_recipe(
-    table: Table, inputs: Sequence[str], named: bool, left_out: dict[str, str], bagged: bool = False
+    table: Table,
+    inputs: Sequence[str],
+    named: bool,
+    left_out: dict[str, str],
+    bagged: bool = False,
+    intensities: bool = False,
 ) -> Recipe:
     """Fit a step for each input that is not `left_out`, and add to that why others make no features.
 
@@ -29,7 +34,7 @@ def fit_recipe(
         if name not in left_out:
             try:
                 may_count = named and len(inputs) > 1 and (not bagged or _ascends(table.columns[name]))
-                steps.append(fit_column(table, name, may_be_counter=may_count))
+                steps.append(fit_column(table, name, may_count and not intensities, intensities))
             except LeftOut as reason:
                 left_out[name] = str(reason)
     return {"steps": steps, "inputs": list(inputs), "named": named}

@@ -1,6 +1,8 @@
 """Saving items as one table of raw features, and saying what was read."""
 
 import os
+import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,8 @@ import polars as pl
 from fewlabels.core.arrays import factorize
 from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Items
+from fewlabels.core.outputs import whole_file
+from fewlabels.sources.anndata import add_predictions, is_h5ad, write_anndata
 from fewlabels.sources.columns import column_numbers
 from fewlabels.sources.instances import instances_of, origin_of
 from fewlabels.sources.items import Cells, as_tiles, cells_of, read_items
@@ -23,13 +27,13 @@ _NOUNS = {"images": "image", "slides": "tile", "cells": "cell"}
 def write_features(source: Any, out: str | os.PathLike[str], **options: Any) -> Items:
     """Write a source's ids and raw features as a table that reads back as the same items.
 
-    A Parquet file also says how images were measured, so a model trained on it predicts on the images.
+    A Parquet or AnnData file also says how images were measured, so a model trained on it predicts on the images.
 
     Parameters
     ----------
     source, **options
         As for `read_items`.
-    out : path ending in .parquet, .csv, .tsv or .xlsx
+    out : path ending in .parquet, .h5ad, .csv, .tsv or .xlsx
 
     Examples
     --------
@@ -38,11 +42,31 @@ def write_features(source: Any, out: str | os.PathLike[str], **options: Any) -> 
     >>> read_items(out).features.tolist()
     [[-1.0], [1.0]]
     """
-    check_table_path(out)
+    if not is_h5ad(out):
+        check_table_path(out)
     for given in (source, options.get("meta")):
         if given is not None and is_path(given) and Path(given).resolve() == Path(out).resolve():
             raise InputError(f"{out} is also an input. Give another name for the output.")
-    items = origin_of(read_items(source, **options))
+    return _write(origin_of(read_items(source, **options)), Path(out))
+
+
+def write_annotated(items: Items, out: Path, predictions: Mapping[str, Any]) -> None:
+    """Write an .h5ad file with each column of predictions in `obs`, as fewlabels_NAME.
+
+    It is a copy of the .h5ad file that the items came from, or else what `write_features` would write.
+    """
+    if items.instances is not None:
+        raise InputError(f"The model labels bags, which are not the rows of {out}. End the name with .csv.")
+    source = Path(items.source)
+    with whole_file(out) as draft:
+        if source.suffix.lower() == ".h5ad":
+            shutil.copyfile(source, draft)
+        else:
+            _write(items, draft)
+        add_predictions(draft, predictions)
+
+
+def _write(items: Items, out: Path) -> Items:
     items = items if items.instances is None else as_tiles(items)
     cells = cells_of(items)
     table = cells.raw.table
@@ -56,7 +80,10 @@ def write_features(source: Any, out: str | os.PathLike[str], **options: Any) -> 
         name = table.find(step["name"]) or ""
         if step["kind"] == "number" and name in cells.inputs and table.columns[name].dtype == pl.String:
             columns[name] = column_numbers(step, table, name)
-    write_table(out, columns, metadata=metadata_of(cells.raw, out))
+    if is_h5ad(out):
+        write_anndata(out, columns, cells.inputs, metadata_of(cells.raw, out))
+    else:
+        write_table(out, columns, metadata=metadata_of(cells.raw, out))
     return items
 
 

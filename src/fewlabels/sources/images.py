@@ -49,7 +49,7 @@ _KINDS = {
         "cells",
         "fewlabels.images.cells:read_cells",
         "fewlabels.images.cells:view_cells",
-        ("masks", "channels", "normalise", "neighbours", "tile", "slide_mpp", "features", "embed"),
+        ("masks", "channels", "normalise", "neighbours", "tile", "slide_mpp"),
     ),
 }
 

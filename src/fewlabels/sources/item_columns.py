@@ -17,7 +17,8 @@ def item_roles(raw: Raw, recipe: Recipe | None, options: Options, ignored: list[
     recalled = {role: name for role, name in known.get("roles", {}).items() if table.find(name)}
     sought = {role: recalled.get(role) if name is None else name for role, name in options.items()}
     spared = {*ignored, *(table.find(step["name"]) or "" for step in known.get("steps", ()))}
-    no_synonym = table.columns if raw.ours else {*spared, *place_columns(table)}
+    measured = set(table.columns) - set(raw.aside) if raw.ours else set()
+    no_synonym = {*measured, *spared, *place_columns(table)}
     roles = find_roles(table, {**sought, "rater": None}, one_row_each=True, spared=no_synonym)
     index = index_column(table)
     if sought["id"] is None and index and index not in {*roles.columns.values(), *spared}:

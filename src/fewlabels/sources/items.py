@@ -217,6 +217,7 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
     roles = item_roles(raw, recipe, options, ignored)
     left_out = not_features(table, roles, ignored)
     places = place_columns(table)
+    left_out |= {name: "only X makes features" for name in raw.aside if name not in (*roles.columns.values(), *places)}
     taken = {*roles.columns.values(), *left_out, *places}
     inputs = [name for name in table.columns if name not in taken]
     ids = _distinct_ids(table, roles)
@@ -226,7 +227,7 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
     if recipe is None:
         left_out |= dict.fromkeys(identifiers(table, inputs, options), "an identifier")
         left_out |= dict.fromkeys(copies, "a copy of the label")
-        recipe = fit_recipe(table, inputs, raw.named, left_out, bagged=bool(roles.get("bag")))
+        recipe = fit_recipe(table, inputs, raw.named, left_out, bool(roles.get("bag")), raw.intensities)
         recipe["roles"] = {role: roles.columns[role] for role in options if options[role] and roles.get(role)}
         recipe |= {"measured": raw.recipe} if raw.recipe else {}
         notes += notes_on(recipe, left_out, has_label=bool(label))
@@ -234,7 +235,7 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
         notes.append(f"No value that the model knows is in {listing(unknown, 20)}. Check how they are filled in.")
     features, names = _follow(recipe, raw, inputs)
     hidden = {*copies, *(name for name, why in left_out.items() if why in ("empty", "a row counter"))}
-    shown = places + [name for name in inputs if name not in hidden and not raw.recipe]
+    shown = places + [name for name in inputs if name not in hidden and (not raw.recipe or name in raw.channels)]
     labels = long_answers(table, ids, roles) if label else None
     if label and labels is not None and not is_sheet(table):
         labels = labels[table.text(label).is_not_null().to_numpy()] or None

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from fewlabels.core.errors import InputError
 from fewlabels.core.items import Places, Recipe
 from fewlabels.core.scene import Scene
+from fewlabels.images.extracted import Extracted
 from fewlabels.images.finding import folder_of
 from fewlabels.images.imaging import Imaging, as_typed
 from fewlabels.sources.images import ImageSource
@@ -47,6 +49,10 @@ class Raw:
         Whether this package named the columns, so that no synonym is to be sought.
     images : ImageSource, optional
         The images that the items were cut from, if they are at hand.
+    aside : tuple of str
+        The user's own columns among ours. They may take a role, but are never features.
+    intensities : bool
+        Whether the features are the brightness or the counts of markers.
     """
 
     table: Table
@@ -57,6 +63,8 @@ class Raw:
     images: ImageSource | None = None
     channels: tuple[str, ...] = ()
     scenes: Callable[[str], Scene] | None = None
+    aside: tuple[str, ...] = ()
+    intensities: bool = False
 
     @property
     def folder(self) -> Path | None:
@@ -71,14 +79,22 @@ def read_raw(
     path = Path(source).expanduser() if is_path(source) else None
     if path and (images := ImageSource.of(path, imaging, recipe)):
         return from_images(images, recipe)
+    if isinstance(source, np.ndarray) and source.ndim == 4:
+        from fewlabels.images.cells.arrays import read_crops
+
+        crops = read_crops({"images": source}, "the array", imaging, recipe.get("cells"))
+        return _from_extracted(replace(crops, ids=np.arange(len(source))), {"cells": crops.recipe}, None)
     if path and (reader := _READERS.get(path.suffix.lower())):
-        refuse_image_options(imaging, str(path))
-        return resolve_name(reader)(path)
-    table = read_table(source, sheet=sheet, keep_text=keep_text)
-    if path and METADATA_KEY in table.metadata:
-        return _from_features_file(table, path, imaging)
-    refuse_image_options(imaging, table.source)
-    return Raw(table, named=table.named)
+        raw = resolve_name(reader)(path)
+    elif isinstance(source, getattr(sys.modules.get("anndata"), "AnnData", ())):
+        raw = resolve_name(_READERS[".h5ad"])(source)
+    else:
+        table = read_table(source, sheet=sheet, keep_text=keep_text)
+        raw = Raw(table, named=table.named)
+    if path and METADATA_KEY in raw.table.metadata:
+        return _from_features_file(raw, path, imaging)
+    refuse_image_options(imaging, raw.table.source)
+    return raw
 
 
 def refuse_image_options(imaging: Imaging, source: str, used: Imaging | None = None) -> None:
@@ -101,18 +117,23 @@ def metadata_of(raw: Raw, path: str | os.PathLike[str]) -> dict[str, str]:
     folders = (Path(path).resolve().parent, None)
     images = [raw.images.to_plain(folder) for folder in folders] if raw.images else []
     said = {"recipe": raw.recipe, "named": raw.named, "channels": raw.channels, "images": images}
-    return {METADATA_KEY: json.dumps(said)}
+    return {METADATA_KEY: json.dumps(said | {"intensities": raw.intensities})}
 
 
 def from_images(images: ImageSource, recipe: Recipe) -> Raw:
     """Measure images, tiles or cells."""
-    found, measured = images.read(recipe)
+    return _from_extracted(*images.read(recipe), images)
+
+
+def _from_extracted(found: Extracted, measured: Recipe, images: ImageSource | None) -> Raw:
     known = {"id": found.ids, **found.columns}
     columns = [pl.Series(name, v.tolist() if v.dtype == object else v) for name, v in known.items()]
     columns += [pl.Series(name, v) for name, v in zip(found.names, found.values.T, strict=True)]
     rows = np.arange(1, len(found.ids) + 1, dtype=np.int32)
-    table = Table(pl.DataFrame(columns), rows, str(images.path), notes=tuple(found.notes))
-    return Raw(table, measured, True, True, found.pixels, images.absolute(), found.channels, found.scenes)
+    source = str(images.path) if images else "the array"
+    table = Table(pl.DataFrame(columns), rows, source, from_file=images is not None, notes=tuple(found.notes))
+    raw = Raw(table, measured, True, True, found.pixels, images and images.absolute(), found.channels, found.scenes)
+    return replace(raw, intensities="cells" in measured)
 
 
 def place_columns(table: Table) -> list[str]:
@@ -129,9 +150,10 @@ def places_in(table: Table) -> Places | None:
     return Places(table.values(columns[0]), x, y, size[0] if size else np.zeros(len(table)))
 
 
-def _from_features_file(table: Table, path: Path, imaging: Imaging) -> Raw:
-    said = json.loads(table.metadata[METADATA_KEY])
-    raw = Raw(table, said["recipe"], said["named"], ours=True, channels=tuple(said.get("channels", ())))
+def _from_features_file(raw: Raw, path: Path, imaging: Imaging) -> Raw:
+    table, said = raw.table, json.loads(raw.table.metadata[METADATA_KEY])
+    kept = {"channels": tuple(said.get("channels", ())), "intensities": said.get("intensities", False)}
+    raw = replace(raw, recipe=said["recipe"], named=said["named"], ours=True, **kept)
     sources = [ImageSource.from_plain(plain, path.resolve().parent) for plain in said.get("images", ())]
     refuse_image_options(imaging, table.source, sources[0].imaging if sources else None)
     if not sources or "id" not in table.columns or not len(table):

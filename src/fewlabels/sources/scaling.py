@@ -9,6 +9,26 @@ _FENCE = 3.0
 """A value is wild past this many spans of the trimmed column: 14 standard deviations for normal data."""
 
 _MOST_EXCESS = 10.0
+_SKEWED = 1.0
+
+
+def is_skewed(numbers: Floats) -> bool:
+    """Whether a column has a long upper tail and next to nothing below zero, as counts and intensities have.
+
+    >>> is_skewed(np.array([0.0, 0, 1, 1, 9])), is_skewed(np.arange(5.0))
+    (True, False)
+    """
+    finite = numbers[np.abs(numbers) < 1e38].astype(np.float64)
+    if not len(finite) or finite.min() < -0.05 * finite.max():
+        return False
+    finite -= finite.mean()
+    squares = finite * finite
+    return bool((squares * finite).mean() > _SKEWED * squares.mean() ** 1.5)
+
+
+def rooted(numbers: Floats) -> Floats:
+    """The square root with the sign kept. It evens out the noise of counts, and needs no cofactor."""
+    return np.copysign(np.sqrt(np.abs(numbers), dtype=np.float64), numbers)
 
 
 def fit_scaling(numbers: Floats) -> dict[str, float] | None:

@@ -128,10 +128,10 @@ def write_sheet(
         add_choices(book, sheet, 1, len(rows), choices, strict and len(choices) > 1)
         sheet.freeze_panes(1, 2)
         if items.pixels is not None:
-            from fewlabels.images.display import thumbnail
+            from fewlabels.images.display import item_thumbnail
 
             steps = track(rows.tolist(), "Drawing thumbnails", len(rows))
-            pictures = [thumbnail(items.pixels(row), 2 * _PICTURE_SIDE) for row in steps]
+            pictures = [item_thumbnail(items, row, 2 * _PICTURE_SIDE) for row in steps]
             add_pictures(sheet, 3, pictures, _PICTURE_SIDE)
 
 
