@@ -1,0 +1,97 @@
+// The channels of a multiplex image: which are on, their colours and their contrast. All views share one setting.
+
+import { get } from "../data/api.js";
+import { announce, preference, session } from "../data/session.js";
+import { fill, h } from "./dom.js";
+import { button, iconButton, slider, toast } from "./widgets.js";
+
+const SPARE = ["#00ff00", "#ff00ff", "#00ffff", "#ffff00", "#ff8000", "#ffffff", "#ff0000", "#4080ff"];
+const ALL_OFF = "0:000000:0:1";
+const SETTLE_MS = 80;
+
+let channels = null;
+let outline = true;
+let settling;
+
+const remembered = (value) => preference(`channels ${session.project.id}`, value);
+const hasChannels = () => session.project.channels.length > 0;
+
+/** Get a first setting from one image, `{id}` or `{file}`. It then stays, so that cells can be compared. */
+export async function prepareChannels(image) {
+  if (channels || !hasChannels()) return;
+  const kept = remembered();
+  const fits = kept?.map(({ name }) => name).join() === session.project.channels.join();
+  const start = fits ? kept : (await get("channels", image)).channels;
+  channels ??= start;
+}
+
+/** What to add to the address of a picture or a tile. */
+export function channelQuery() {
+  if (!channels) return { outline };
+  const parts = channels.flatMap(({ on, colour, low, high }, index) => (on ? `${index}:${colour.slice(-6)}:${low}:${high}` : []));
+  return { channels: parts.join() || ALL_OFF, outline };
+}
+
+export const outlineKey = () => hasChannels() && { keys: ["x"], help: "Show or hide the outline", run: toggleOutline };
+
+function toggleOutline() {
+  outline = !outline;
+  changed();
+}
+
+function changed() {
+  remembered(channels);
+  clearTimeout(settling);
+  settling = setTimeout(() => announce("channels"), SETTLE_MS);
+  document.querySelector("[data-focus=outline]")?.setAttribute("aria-pressed", outline);
+}
+
+/** The controls. Call `draw` once the channels are prepared. `current` gives the image that Reset starts from. */
+export function channelPanel(current) {
+  const element = h("section.channels", { "aria-label": "Channels", hidden: true });
+
+  const toggle = (channel) => {
+    const used = channels.filter(({ on }) => on).map(({ colour }) => colour.toLowerCase());
+    channel.on = !channel.on;
+    if (channel.on && used.includes(channel.colour.toLowerCase())) channel.colour = SPARE.find((c) => !used.includes(c)) ?? channel.colour;
+    changed();
+    draw();
+  };
+  const reset = async () => {
+    if (!current()) return;
+    ({ channels } = await get("channels", current()));
+    changed();
+    draw();
+  };
+  const draw = () => {
+    if (!channels) return;
+    element.hidden = false;
+    const pill = (channel) => h("button.pill", { "data-focus": `channel ${channel.name}`, "aria-label": `Show ${channel.name}`, onclick: () => toggle(channel) }, channel.name);
+    fill(element,
+      h(".row", h("h3.grow", "Channels"),
+        button("Outline", toggleOutline, { look: "quiet", key: "x", "aria-pressed": String(outline), "data-focus": "outline" }),
+        button("Reset", () => reset().catch((error) => toast(error.message)), { look: "quiet", "data-focus": "reset" })),
+      h(".shown", channels.filter(({ on }) => on).map((channel) => channelRow(channel, toggle))),
+      h(".pills", channels.filter(({ on }) => !on).map(pill)));
+  };
+  return { element, draw: () => element.hidden && draw() };
+}
+
+function channelRow(channel, toggle) {
+  const { name, most } = channel;
+  // Markers are dim beside their brightest pixel, so the sliders run on a square-root scale.
+  const end = (which, title) => {
+    const move = (share) => {
+      channel[which] = Number((most * share ** 2).toPrecision(4));
+      if (channel.high <= channel.low) channel.high = channel.low + most / 1000;
+      changed();
+    };
+    return slider(Math.sqrt(Math.max(0, channel[which]) / most), move, { step: 0.005, title, "aria-label": `${title} of ${name}` });
+  };
+  const recolour = (event) => ((channel.colour = event.target.value), changed());
+  return h(".channel",
+    h("input", { type: "color", value: channel.colour, "aria-label": `Colour of ${name}`, oninput: recolour }),
+    h("span.clip", { title: name }, name),
+    h(".levels", end("low", "Black level"), end("high", "White level")),
+    iconButton("close", `Hide ${name}`, () => toggle(channel), { "data-focus": `channel ${name}` }));
+}
