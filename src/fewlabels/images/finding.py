@@ -6,7 +6,7 @@ from pathlib import Path
 from fewlabels.core.errors import InputError, count, listing
 
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
-SLIDE_SUFFIXES = (".bif", ".btf", ".dcm", ".mrxs", ".ndpi", ".qptiff", ".scn", ".svs", ".svslide", ".vms", ".vmu")
+SLIDE_SUFFIXES = (".bif", ".btf", ".dcm", ".mrxs", ".ndpi", ".qptiff", ".scn", ".svs", ".svslide")
 
 _OTHER_IMAGES = (".czi", ".gif", ".heic", ".isyntax", ".jp2", ".lif", ".lsm", ".nd2", ".vsi")
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}

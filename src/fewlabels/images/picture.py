@@ -48,8 +48,8 @@ class Header:
 def too_large() -> BadImage:
     """The refusal of an image past the limits."""
     return BadImage(
-        f"it is over the limit of {MAX_PIXELS:,} pixels, or {MAX_VALUES:,} values in all channels. Cut it "
-        "into tiles or shrink it"
+        f"it is over the limit of {MAX_PIXELS:,} pixels, or {MAX_VALUES:,} values in all channels. Add "
+        "--tile 256 to cut it into tiles, or shrink it"
     )
 
 

@@ -1,7 +1,7 @@
 """From an image file to its pixels, as they look on screen."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
 
 from fewlabels.core.errors import InputError
 from fewlabels.images.picture import (
@@ -22,6 +24,9 @@ from fewlabels.images.picture import (
     upright,
 )
 
+MAX_WHOLE_PIXELS = 400_000_000
+
+_LARGE_KINDS = {b"\xff\xd8\xff": JpegImageFile, b"\x89PN": PngImageFile}
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH = 24  # the place of the byte that gives the bits a sample
 
@@ -61,20 +66,45 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 def read_header(file: BinaryIO) -> Header:
     """Learn the size without decoding. The content decides the format, whatever the file is called."""
-    file.seek(0)
-    start = file.read(_PNG_DEPTH + 1)
-    file.seek(0)
-    if start[:4] in _TIFF_STARTS:
+    if is_tiff(file):
         from fewlabels.images.tiff import tiff_header
 
         return tiff_header(file)
     image = Image.open(file, formats=("JPEG", "PNG", "BMP", "WEBP"))
+    pixels = image.width * image.height
+    return Header(pixels, 3 * pixels, _decoder(image, file))
+
+
+def decode_whole(file: BinaryIO) -> Picture:
+    """Decode an image that is to be cut into tiles. A JPEG or a PNG may then be far larger than an item may."""
+    # Image.open refuses large images, and its limit is a setting of the whole process.
+    kind = _LARGE_KINDS.get(_start(file)[:3])
+    if kind is None:
+        return read_header(file).decode()
+    image = kind(file)
+    if image.width * image.height > MAX_WHOLE_PIXELS:
+        raise BadImage(f"it is over the limit of {MAX_WHOLE_PIXELS:,} pixels for a JPEG or PNG. Export it as a TIFF")
+    return _decoder(image, file)()
+
+
+def is_tiff(file: BinaryIO) -> bool:
+    """Whether the content is that of a TIFF."""
+    return _start(file)[:4] in _TIFF_STARTS
+
+
+def _start(file: BinaryIO) -> bytes:
+    file.seek(0)
+    start = file.read(_PNG_DEPTH + 1)
+    file.seek(0)
+    return start
+
+
+def _decoder(image: Image.Image, file: BinaryIO) -> Callable[[], Picture]:
     # A camera's JPEG may carry previews as further frames.
     if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
         raise not_single(f"{frames} frames")
-    deep = image.format == "PNG" and start[_PNG_DEPTH] == 16
-    pixels = image.width * image.height
-    return Header(pixels, 3 * pixels, partial(_deep_png, image, file) if deep else partial(_shallow, image))
+    deep = image.format == "PNG" and _start(file)[_PNG_DEPTH] == 16
+    return partial(_deep_png, image, file) if deep else partial(_shallow, image)
 
 
 def _shallow(image: Image.Image) -> Picture:

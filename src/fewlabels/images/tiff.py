@@ -3,12 +3,12 @@
 import math
 from functools import partial
 from typing import BinaryIO
-from xml.etree import ElementTree
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from fewlabels.core.errors import count
+from fewlabels.images.channel_names import channel_names
 from fewlabels.images.picture import (
     MAX_CHANNELS,
     ORIENTATION,
@@ -31,34 +31,49 @@ def tiff_header(file: BinaryIO) -> Header:
     """Take one grey or colour page as an image, and several grey pages or samples as its channels."""
     tiff = TiffFile(file)
     parts = [part for part in tiff.series if not part.keyframe.is_reduced] or tiff.series[:1]
+    page = parts[0].keyframe
+    header = Header(page.imagelength * page.imagewidth, sum(p.size for p in parts), partial(_decode, tiff, parts))
+    check_single(parts)
+    return header
+
+
+def check_flat(part: TiffPageSeries) -> None:
+    """Refuse slices and time points."""
+    for axis, size in zip(part.axes, part.shape, strict=True):
+        if axis in _STACKS and size > 1:
+            raise not_single(count(size, _STACKS[axis]))
+
+
+def check_single(parts: list[TiffPageSeries], flat: bool = True) -> None:
+    """Refuse series that are not the channels of one image. Unless it must be `flat`, any page is a channel."""
     first, page = parts[0], parts[0].keyframe
     pixels, values = page.imagelength * page.imagewidth, sum(part.size for part in parts)
-    header = Header(pixels, values, partial(_decode, tiff, parts))
-
-    sizes = {axis: size for axis, size in zip(first.axes, first.shape, strict=True) if size > 1}
-    for axis, noun in _STACKS.items():
-        if axis in sizes:
-            raise not_single(count(sizes[axis], noun))
+    if flat:
+        check_flat(first)
     if any((part.shape, part.dtype) != (first.shape, first.dtype) for part in parts):
         raise not_single(f"{len(parts)} different images")
     pages = values // page.size
-    if pages > 1 and not _is_grey(page):
+    if pages > 1 and not is_grey(page):
         raise not_single(f"{pages:,} colour pages")
     if values // pixels > MAX_CHANNELS:
         raise not_single(f"{values // pixels:,} pages or channels, and the limit is {MAX_CHANNELS}")
     if first.dtype.kind not in "buif":
         raise BadImage(f"its values are {first.dtype}. Export it with whole or real numbers")
-    return header
 
 
 def _decode(tiff: TiffFile, parts: list[TiffPageSeries]) -> Picture:
     _check_whole(tiff, parts)
     page = parts[0].keyframe
     pixels = np.concatenate([_channels_last(part) for part in parts], axis=2)
-    pixels = upright(pixels, page.tags.valueof(ORIENTATION))
-    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None and not _is_grey(page):
+    pixels, plain = as_shown(page, upright(pixels, page.tags.valueof(ORIENTATION)))
+    return Picture(pixels, () if plain else channel_names(tiff, pixels.shape[2]))
+
+
+def as_shown(page: TiffPage, pixels: Pixels) -> tuple[Pixels, bool]:
+    """Stored samples as grey, as red, green and blue, or as channels; and whether they are one of the first two."""
+    if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None and not is_grey(page):
         palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
-        return Picture(palette.astype(np.uint8)[pixels[..., 0]])
+        return palette.astype(np.uint8)[pixels[..., 0]], True
     if page.bitspersample in range(1, 8):
         pixels = pixels.astype(np.uint8) * np.uint8(255 // (2**page.bitspersample - 1))
     if page.photometric == PHOTOMETRIC.MINISWHITE:
@@ -67,13 +82,13 @@ def _decode(tiff: TiffFile, parts: list[TiffPageSeries]) -> Picture:
         white = np.float32(full_scale(pixels))
         light = (white - pixels[..., :3]) * (1 - pixels[..., 3:4] / white)
         pixels = np.dstack([(light + 0.5 * (white > 1)).astype(pixels.dtype), pixels[..., 4:]])
-    elif not _is_grey(page) and not _is_rgb(page):
+    elif not is_grey(page) and not _is_rgb(page):
         raise BadImage(f"its colours are stored as {PHOTOMETRIC(page.photometric).name}. Export it as RGB")
 
-    colours = 1 if _is_grey(page) else 3
+    colours = 1 if is_grey(page) else 3
     if pixels.shape[2] == colours + 1 and page.extrasamples and page.extrasamples[-1] in _ALPHAS:
         pixels = on_white(pixels, premultiplied=page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA)
-    return Picture(pixels, () if pixels.shape[2] == colours else _channel_names(tiff, pixels.shape[2]))
+    return pixels, pixels.shape[2] == colours
 
 
 def _check_whole(tiff: TiffFile, parts: list[TiffPageSeries]) -> None:
@@ -83,6 +98,11 @@ def _check_whole(tiff: TiffFile, parts: list[TiffPageSeries]) -> None:
             raise BadImage("some of its pages are missing or in other files. Export it as one file")
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
             raise EOFError
+    check_last_page(tiff)
+
+
+def check_last_page(tiff: TiffFile) -> None:
+    """Raise `EOFError` if the file was cut off between two pages."""
     if tiff.pages.next_page_offset is not None:
         tiff.filehandle.seek(tiff.pages.next_page_offset)
         if any(tiff.filehandle.read(tiff.tiff.offsetsize)):  # the last page must point to no other
@@ -94,7 +114,7 @@ def _channels_last(part: TiffPageSeries) -> Pixels:
     return pixels.reshape(*pixels.shape[:2], math.prod(pixels.shape[2:]))
 
 
-def _is_grey(page: TiffPage) -> bool:
+def is_grey(page: TiffPage) -> bool:
     """ImageJ stores the tint that it shows a channel in as a palette, and the values are still grey."""
     return page.photometric in _GREYS or (page.photometric == PHOTOMETRIC.PALETTE and page.is_imagej)
 
@@ -103,12 +123,3 @@ def _is_rgb(page: TiffPage) -> bool:
     """The JPEG decoder turns luma and chroma into RGB."""
     jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
     return page.photometric == PHOTOMETRIC.RGB or (page.photometric == PHOTOMETRIC.YCBCR and jpeg)
-
-
-def _channel_names(tiff: TiffFile, channels: int) -> tuple[str, ...]:
-    """The names in the OME metadata if each channel has its own, else numbers."""
-    described = ElementTree.fromstring(tiff.ome_metadata or "<OME/>").findall(".//{*}Channel")
-    names = tuple(channel.get("Name", "") for channel in described)
-    if len(names) == len(set(names) - {""}) == channels:
-        return names
-    return tuple(f"channel{number + 1}" for number in range(channels))

@@ -1,0 +1,88 @@
+"""The formats of slide scanners, through OpenSlide."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from fewlabels.core.errors import InputError
+from fewlabels.images.picture import BadImage, Pixels
+from fewlabels.images.slides.scene import Box, LayeredScene, Only, chosen
+
+_DAMAGED = "it is cut off, damaged or not a whole slide. Copy or export it again"
+_TILE_MEMORY = 2**27
+
+
+def openslide_for(path: Path) -> Any:
+    """The OpenSlide module, which this file needs."""
+    try:
+        import openslide
+    except (ImportError, OSError) as error:
+        raise InputError(
+            f'Reading {path} needs OpenSlide. In the folder of fewlabels, run: pip install ".[slides]"'
+        ) from error
+    return openslide
+
+
+@cache
+def _shared_memory(openslide: Any) -> Any:
+    return openslide.OpenSlideCache(_TILE_MEMORY)
+
+
+class ScannerScene(LayeredScene):
+    """A slide in 8-bit colour. As in QuPath, the origin is the corner of the part that was scanned.
+
+    Attributes
+    ----------
+    series : str
+        The id that the files of one DICOM slide share.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._openslide = openslide_for(path)
+        slide = self._slide = self._opened()
+        said = slide.properties
+        self.series = said.get("dicom.SeriesInstanceUID", "")
+        with suppress(KeyError, ValueError):
+            self.mpp = mpp if 0 < (mpp := float(said["openslide.mpp-x"])) < 1000 else None
+        canvas = dict(zip(("x", "y", "width", "height"), (0, 0, *slide.dimensions), strict=True))
+        x, y, width, height = (int(said.get(f"openslide.bounds-{name}", side)) for name, side in canvas.items())
+        self._origin, self._steps = (x, y), slide.level_downsamples
+        self._sizes = [(max(1, round(width / step)), max(1, round(height / step))) for step in self._steps]
+
+    @property
+    def layout(self) -> tuple[list[tuple[int, int]], np.dtype[Any], int]:
+        return self._sizes, np.dtype(np.uint8), 3
+
+    def _opened(self) -> Any:
+        try:
+            slide = self._openslide.OpenSlide(str(self.path))
+        except self._openslide.OpenSlideError as error:
+            if self.path.suffix.lower() == ".mrxs" and not self.path.with_suffix("").is_dir():
+                raise BadImage(f"its folder {self.path.stem!r} is missing. Put that beside it") from error
+            raise BadImage(_DAMAGED) from error
+        with suppress(self._openslide.OpenSlideVersionError):
+            slide.set_cache(_shared_memory(self._openslide))
+        return slide
+
+    def _stored(self, level: int, box: Box, only: Only) -> Pixels:
+        step = self._steps[level]
+        # A corner between two of the level's pixels would blur the result.
+        corner = tuple(round((round(origin / step) + at) * step) for origin, at in zip(self._origin, box, strict=False))
+        size = (box[2] - box[0], box[3] - box[1])
+        try:
+            region = self._slide.read_region(corner, level, size)
+        except self._openslide.OpenSlideError:
+            # One error spoils a handle for all threads, so only a handle of our own shows whose fault it was.
+            self._slide, own = self._opened(), self._opened()
+            try:
+                region = own.read_region(corner, level, size)
+            except self._openslide.OpenSlideError as error:
+                raise BadImage(_DAMAGED) from error
+        white = Image.new("RGB", size, "white")
+        white.paste(region, mask=region)
+        return chosen(np.asarray(white), only)
