@@ -1,5 +1,8 @@
 """What every registered learner must do."""
 
+from dataclasses import replace
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -7,10 +10,19 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from fewlabels import ActiveLearner, Items, load
 from fewlabels.learners import LEARNERS, make_learner
 
-each = pytest.mark.parametrize("name", list(LEARNERS))
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the torch extra")
+each = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[needs_torch] * (name == "agile")) for name in LEARNERS]
+)
 
 
-@parametrize_with_checks([make_learner(name) for name in LEARNERS])
+def pictured(features):
+    """Items for any learner: each feature is also the brightness of one channel."""
+    return replace(Items.ready(features), pixels=lambda row: np.exp(features[row, None, None] / 2))
+
+
+# Those checks give tables, and AGILE takes images.
+@parametrize_with_checks([make_learner(name) for name in LEARNERS if name != "agile"])
 def test_scikit_learn_estimator_checks(estimator, check):
     check(estimator)
 
@@ -19,7 +31,7 @@ def test_scikit_learn_estimator_checks(estimator, check):
 def problem(blobs):
     features, labels = blobs(300)
     codes = np.unique(labels, return_inverse=True)[1]
-    return Items.ready((features - features.mean(axis=0)).astype(np.float32)), np.eye(3)[codes]
+    return pictured((features - features.mean(axis=0)).astype(np.float32)), np.eye(3)[codes]
 
 
 @each
@@ -58,7 +70,7 @@ def test_few_labels_and_an_unused_class(name, n, problem):
 
 @each
 def test_identical_rows_with_opposite_labels(name):
-    items = Items.ready(np.zeros((8, 2), np.float32))
+    items = pictured(np.zeros((8, 2), np.float32))
     proba = make_learner(name).learn(items, np.arange(8), np.eye(2)[np.arange(8) % 2]).proba(items)
     np.testing.assert_allclose(proba, 0.5, atol=0.2)
 
@@ -76,13 +88,15 @@ def test_depends_on_its_arguments_alone_and_leaves_them_be(name, problem):
 def test_a_row_does_not_depend_on_its_batch(name, problem):
     items, truth = problem
     learner = make_learner(name).learn(items, np.arange(40), truth[:40])
-    alone = [learner.proba(Items.ready(items.features[[row]]))[0] for row in range(40, 50)]
+    alone = [learner.proba(pictured(items.features[[row]]))[0] for row in range(40, 50)]
     np.testing.assert_allclose(alone, learner.proba(items)[40:50], atol=1e-4)
 
 
 @each
 def test_survives_the_model_file(name, blobs, tmp_path):
     features, labels = blobs(gap=2)
+    if name == "agile":
+        features = np.exp(features / 2)[:, :, None, None] * np.ones((8, 8))
     loop = ActiveLearner(features, learner=name)
     loop.tell(range(50), labels[:50])
     loop.model().save(tmp_path / "model.fewlabels")

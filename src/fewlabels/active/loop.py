@@ -28,6 +28,7 @@ from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.ratings import Ratings, rater_key
 from fewlabels.core.scale import Kind, check_declared
+from fewlabels.learners.registry import opened, reads_pixels
 from fewlabels.modelfile.archive import write_archive
 from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import score_scale
@@ -102,6 +103,7 @@ class ActiveLearner:
         """The strategy's figures about the latest round, such as the consensus ratio."""
         self._like = items.iloc[:0] if hasattr(items, "iloc") else None
         self._source = origin_of(read_items(items))
+        self.settings = replace(self.settings, learner=opened(learner, self._source))
         self._fitted = Fitted.of(self._source, NO_ANSWERS, self.settings)
         self._asked = Asked()
         self._memory: dict[str, Any] = {}
@@ -323,9 +325,10 @@ class ActiveLearner:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the pool's features, the answers and the settings, so that `fewlabels.load` can carry on."""
+        crops = reads_pixels(self.settings.learner)
         contents = {
             "arguments": self.settings.to_plain(),
-            "items": source_to_plain(self._source, self.items.instances is not None),
+            "items": source_to_plain(self._source, self.items.instances is not None, crops),
             "answers": vars(self._fitted.log),
             "asked": vars(self._asked),
         }

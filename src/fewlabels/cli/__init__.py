@@ -11,6 +11,7 @@ from fewlabels.cli.consensus import consensus
 from fewlabels.cli.demo import demo
 from fewlabels.cli.evaluate import evaluate
 from fewlabels.cli.features import features
+from fewlabels.cli.meta_train import meta_train
 from fewlabels.cli.predict import predict
 from fewlabels.cli.suggest import suggest
 from fewlabels.cli.train import train
@@ -24,6 +25,7 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     consensus,
     compare,
     features,
+    meta_train,
 )
 
 

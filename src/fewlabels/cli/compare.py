@@ -74,7 +74,7 @@ def compare(
     strategies
         The strategies to try, as A,B. random is added, as the baseline.
     learners
-        The learners to try, as A,B.
+        The learners to try, as A,B. One may be a file that meta-train wrote.
     kind
         For classes whose names are decimals.
     jobs

@@ -116,7 +116,7 @@ class ModelOptions:
     kind
         By default, labels with decimals are measurements and all others are classes.
     learner
-        The name of the learner, or for labels of bags that of a bag learner.
+        The name of the learner or of a bag learner, or the file that meta-train wrote.
     objective
         balanced makes each class count alike, however rare.
     positive

@@ -180,5 +180,7 @@ class Model:
         example = Items.ready(model.familiarity.examples[:1])
         if "bags" in model.recipe:
             example = replace(example, instances=[np.array([model.recipe["bags"]["centre"]])])
+        if hasattr(model.learner, "example"):
+            example = model.learner.example()
         Predictions(example.ids, model.learner.proba(example), model.scale, model.class_weights).columns()
         return model

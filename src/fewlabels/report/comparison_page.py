@@ -12,6 +12,7 @@ from fewlabels.active.strategies import STRATEGIES
 from fewlabels.assessment.curve import CurvePoint
 from fewlabels.core.errors import count
 from fewlabels.learners import LEARNERS
+from fewlabels.learners.registry import is_network_file
 from fewlabels.report.canvas import legend, plot
 from fewlabels.report.model_plots import learning_curves
 from fewlabels.report.page import write_page
@@ -59,7 +60,7 @@ def _title(name: str) -> str:
 
 def _options(method: Method, objective: str) -> dict[str, list[str]]:
     """What to add to each command. Nothing for a caller's own objects, which commands cannot take."""
-    if method.strategy not in STRATEGIES or method.learner not in LEARNERS:
+    if method.strategy not in STRATEGIES or not (method.learner in LEARNERS or is_network_file(method.learner)):
         return {}
     strategy = [f"--strategy {method.strategy}"] * (method.strategy != DEFAULT.strategy)
     model = [f"--learner {method.learner}"] * (method.learner != DEFAULT.learner)

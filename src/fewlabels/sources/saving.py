@@ -19,12 +19,17 @@ from fewlabels.sources.slides import open_slides
 _IMAGES = "image source"
 
 
-def source_to_plain(source: Items, gathered: bool) -> dict[str, Any]:
-    """`gathered` says that its rows have been taken as bags. Of slides on disk, only the path is kept."""
+def source_to_plain(source: Items, gathered: bool, crops: bool = False) -> dict[str, Any]:
+    """`gathered` says that its rows have been taken as bags. Of slides on disk, only the path is kept.
+
+    With `crops`, pixels that are in no file are kept too.
+    """
     plain = source.to_plain()
     images = source.cells.raw.images if isinstance(source.cells, Cells) else source.derived(_IMAGES, lambda: None)
     if images is not None:
         plain["images"] = images.to_plain(), source.channels
+    elif crops and source.pixels is not None:
+        plain["crops"] = np.stack([source.pixels(row) for row in range(len(source))]), source.channels
     if source.instances is None:
         if source.bag is not None or gathered:
             with suppress(InputError):  # there are no features
@@ -42,8 +47,10 @@ def source_to_plain(source: Items, gathered: bool) -> dict[str, Any]:
 def source_from_plain(plain: dict[str, Any]) -> Items:
     """The source that `source_to_plain` described."""
     slides, features = plain.pop("slides", None), plain.pop("unscaled", None)
-    images = plain.pop("images", None)
+    images, crops = plain.pop("images", None), plain.pop("crops", None)
     source = Items.from_plain(plain) if images is None else _with_pixels(Items.from_plain(plain), *images)
+    if crops is not None:
+        source = replace(source, pixels=crops[0].__getitem__, channels=crops[1])
     if features is not None:
         source.derived(UNSCALED, lambda: features)
     if not isinstance(slides, str):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fewlabels.active.strategies import Strategy
+from fewlabels.learners.registry import reads_pixels
 from fewlabels.studies.datasets import ALL
 from fewlabels.studies.design import Design, Method
 from fewlabels.studies.results import Results, stacked
@@ -162,9 +163,11 @@ def run_comparison(
 ) -> Comparison:
     """Play every method on every fold. The tables will be dataframes of the kind of `like`."""
     keys = {method: method_key(*parts) if reuse else None for method, parts in methods.items()}
+    seeing = {method for method, (_, learner) in methods.items() if reads_pixels(learner)}
 
     def run(validation: CrossValidation, fold: Fold, method: Method) -> Run:
-        split, budget = validation.split(fold), int(validation.labels[-1])
+        split = validation.with_pixels(fold) if method in seeing else validation.split(fold)
+        budget = int(validation.labels[-1])
         return Run(method, *methods[method], split, budget, design.batch, design.audit, design.objective)
 
     # The first fold of every data set comes first, so that a method which cannot work fails soon.
@@ -184,7 +187,7 @@ def run_comparison(
         for method, key in keys.items():
             whole = None if key is None else f"{key} {protocol}".encode()
             plan[fold, method] = Planned(whole, partial(run, validation, fold, method))
-    played, reused = play_all(list(plan.values()), jobs)
+    played, reused = play_all(list(plan.values()), 1 if seeing else jobs)
     figures = dict(zip(plan, played, strict=True))
 
     measure, results = "balanced_accuracy" if design.objective == "balanced" else "accuracy", {}

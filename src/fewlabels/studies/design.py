@@ -1,5 +1,6 @@
 """What a comparison compares, and how."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from fewlabels.core.decision import Goal, Objective
 from fewlabels.core.errors import InputError
 from fewlabels.core.registry import Registry, method_key
 from fewlabels.learners import LEARNERS, make_learner
+from fewlabels.learners.registry import is_network_file, opened
 from fewlabels.learners.settings import check_count
 
 BASELINE = "random"
@@ -78,7 +80,7 @@ def methods_of(strategies: Any, learners: Any) -> dict[Method, tuple[Strategy, A
     if STRATEGIES.name_of(make_strategy(choosers.setdefault(BASELINE, BASELINE))) != BASELINE:
         raise InputError(f"The name {BASELINE!r} is that of the baseline. Give your strategy another.")
     return {
-        Method(strategy, name): (make_strategy(chooser), learner)
+        Method(strategy, name): (make_strategy(chooser), opened(learner))
         for name, learner in _named(learners, LEARNERS, make_learner).items()
         for strategy, chooser in choosers.items()
     }
@@ -89,7 +91,7 @@ def _named(given: Any, registry: Registry, check: Callable[[Any], object]) -> di
         named = {str(name): method for name, method in given.items()}
     else:
         listed = given if isinstance(given, list | tuple) else [given]
-        tidy = [method_key(m) if isinstance(m, str) else m for m in listed]
+        tidy = [os.fspath(m) if is_network_file(m) else method_key(m) if isinstance(m, str) else m for m in listed]
         distinct = [m for place, m in enumerate(tidy) if not (isinstance(m, str) and m in tidy[:place])]
         names = (m if isinstance(m, str) else registry.name_of(m) or type(m).__name__ for m in distinct)
         named = dict(zip(numbered(names), distinct, strict=True))

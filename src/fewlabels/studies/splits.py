@@ -126,6 +126,18 @@ class CrossValidation:
     def _grouped(self) -> bool:
         return self.data.items.group is not None or self.data.items.bag is not None
 
+    def with_pixels(self, fold: Fold) -> Split:
+        """The fold's split, for a learner that reads images. It cannot be sent to another process."""
+        split, whole = self.split(fold), self.data.items
+        if (pixels := whole.pixels) is None:
+            return split
+
+        def shown(items: Items, rows: Ints) -> Items:
+            return replace(items, pixels=lambda row: pixels(int(rows[row])), channels=whole.channels)
+
+        pool, test = self.data.rows[fold.pool], self.data.rows[fold.test]
+        return replace(split, pool=shown(split.pool, pool), test=shown(split.test, test))
+
     def key(self, fold: Fold) -> str:
         """A digest of all that goes into a fold's split."""
         return joblib.hash((self._digest, fold.pool, fold.test, self._seed(fold.repeat, fold.number)), "sha1")

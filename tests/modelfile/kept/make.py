@@ -31,7 +31,7 @@ def main():
     folder.mkdir()
     (pool, size), new = table(rng, 12), table(rng, 4)[0]
     classes, loops = np.where(size > 0, "large", "small"), {}
-    cases = [(name, name, classes) for name in LEARNERS] + [("svc", SVC(), classes), ("measured", "auto", size)]
+    cases = [(name, name, classes) for name in LEARNERS if name != "agile"] + [("svc", SVC(), classes), ("measured", "auto", size)]
     for name, learner, labels in cases:
         loops[name] = ActiveLearner(pool, learner=learner), new
         loops[name][0].tell(pool["id"][:10], labels[:10], rater="A")

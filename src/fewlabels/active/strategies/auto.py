@@ -30,7 +30,8 @@ class AutoStrategy(Strategy):
         rows = situation.open if len(situation.open) <= 2 * size else _screened(situation, size)
         # Class weights are left to the predictions. Asking by them wastes labels deep inside the common class.
         assert situation.learner is not None
-        doubt = margin_doubt(situation.learner.proba(situation.items, rows))
+        proba = getattr(situation.learner, "even_proba", situation.learner.proba)
+        doubt = margin_doubt(proba(situation.items, rows))
         best = np.argsort(-doubt, kind="stable")[:count]
         # The floor lets a batch spread under a learner that is sure of everything.
         weights = doubt[best] ** 3 + 1e-9

@@ -14,6 +14,7 @@ STRATEGIES = Registry(
         "margin": "fewlabels.active.strategies.uncertainty:Uncertainty",
         "confidence": "fewlabels.active.strategies.uncertainty:Confidence",
         "entropy": "fewlabels.active.strategies.uncertainty:Entropy",
+        "mc-dropout": "fewlabels.active.strategies.dropout:MonteCarloDropout",
         "semi-random": "fewlabels.active.strategies.semi_random:SemiRandom",
         "pal": "fewlabels.active.strategies.pal:PAL",
         "pal-kernel": "fewlabels.active.strategies.pal:KernelPAL",
