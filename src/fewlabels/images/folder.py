@@ -12,17 +12,16 @@ import numpy as np
 
 from fewlabels.core.arrays import Floats, Values
 from fewlabels.core.cache import Cache
-from fewlabels.core.errors import InputError, count, listing
+from fewlabels.core.errors import InputError
 from fewlabels.core.progress import track
 from fewlabels.images.describer import Describer
 from fewlabels.images.extracted import Extracted
 from fewlabels.images.extraction import measure_files
-from fewlabels.images.finding import find_images
+from fewlabels.images.finding import find_images, folder_of
 from fewlabels.images.imaging import Imaging
+from fewlabels.images.notes import cache_notes, left_out, shown_channels, sort_kinds
 from fewlabels.images.picture import BadImage, Pixels
 from fewlabels.images.reading import read_image
-
-_MOST_NAMED = 50
 
 
 def read_folder(
@@ -53,9 +52,8 @@ def read_folder(
     (['tile.png'], (30, 30, 3))
     """
     describer = Describer.of(imaging or Imaging(), recipe)
-    wanted = describer.channels
     found, notes = find_images(Path(path))
-    folder = Path(path).absolute()
+    folder = folder_of(Path(path)).absolute()
     mask_of = None
     if describer.masks is not None:
         from fewlabels.images.nuclei.masks import pair_nuclei
@@ -75,27 +73,16 @@ def read_folder(
             else:
                 kinds[outcome.channels][row] = outcome.values
 
-        commonest = max(sorted(kinds), key=lambda kind: (len(kinds[kind]), len(kind)), default=())
-        channels = commonest if wanted is None else wanted
+        channels, others = sort_kinds({kind: len(rows) for kind, rows in kinds.items()}, describer.channels)
         kept = kinds.pop(channels, {})
-        usual = f"{'the other images have' if wanted is None else 'the model needs'} {_shown(channels)}"
-        for kind, rows in kinds.items():
-            faults |= dict.fromkeys(rows, f"it has {_shown(kind)}, but {usual}. Export all images alike")
+        faults |= {row: others[kind] for kind, rows in kinds.items() for row in rows}
         if not kept:
             first = min(faults)
             raise InputError(f"No image in {path} can be used ({len(found):,} found). {found[first]}: {faults[first]}.")
         names = describer.names(channels, cache)
 
-    notes += [f"{found[row]} is left out: {faults[row]}." for row in sorted(faults)[:_MOST_NAMED]]
-    if rest := [found[row] for row in sorted(faults)[_MOST_NAMED:]]:
-        notes.append(f"Left out {count(len(rest), 'more image')}: {listing(rest)}.")
-    if channels:
-        notes.append(f"Each image is read as {_shown(channels)}.")
-    if cache.failed:
-        notes.append(
-            f"The features could not be kept in {cache.path.parent}, so the next command measures the images "
-            "again. Set FEWLABELS_CACHE to a folder with free space that you may write to."
-        )
+    notes += left_out({found[row]: fault for row, fault in faults.items()})
+    notes += [f"Each image is read as {shown_channels(channels)}."] * bool(channels) + cache_notes(cache)
     order = sorted(kept)
     ids = np.array([found[row] for row in order], object)
     values = np.array([kept[row] for row in order], np.float32)
@@ -105,7 +92,3 @@ def read_folder(
 
 def _pixels(folder: Path, ids: Values, row: int) -> Pixels:
     return read_image(folder / ids[row]).pixels
-
-
-def _shown(channels: tuple[str, ...]) -> str:
-    return f"{len(channels)} channels ({listing(channels)})" if channels else "plain grey or colour"

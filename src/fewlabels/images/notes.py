@@ -21,6 +21,26 @@ def left_out(faults: Mapping[str, str]) -> list[str]:
     return notes
 
 
+def shown_channels(channels: tuple[str, ...]) -> str:
+    """What kind of image has these channels.
+
+    >>> shown_channels(("DAPI", "CD3"))
+    "2 channels ('DAPI', 'CD3')"
+    """
+    return f"{len(channels)} channels ({listing(channels)})" if channels else "plain grey or colour"
+
+
+def sort_kinds(
+    counts: Mapping[tuple[str, ...], int], wanted: tuple[str, ...] | None
+) -> tuple[tuple[str, ...], dict[tuple[str, ...], str]]:
+    """The channels that a model wants, or else the commonest; and for each other kind, why it is left out."""
+    commonest = max(sorted(counts), key=lambda kind: (counts[kind], len(kind)), default=())
+    channels = commonest if wanted is None else wanted
+    usual = f"{'the other images have' if wanted is None else 'the model needs'} {shown_channels(channels)}"
+    others = (kind for kind in counts if kind != channels)
+    return channels, {kind: f"it has {shown_channels(kind)}, but {usual}. Export all images alike" for kind in others}
+
+
 def cache_notes(cache: Cache) -> list[str]:
     """A note if the work could not be kept."""
     return [

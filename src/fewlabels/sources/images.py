@@ -47,8 +47,8 @@ _KINDS = {
     ),
     "cells": _Kind(
         "cells",
-        "fewlabels.images.cells:read_cells",
-        "fewlabels.images.cells:view_cells",
+        "fewlabels.images.cells.reading:read_cells",
+        "fewlabels.images.cells.reading:view_cells",
         ("masks", "channels", "normalise", "neighbours", "tile", "slide_mpp"),
     ),
 }
@@ -96,6 +96,9 @@ class ImageSource:
 
             return read_slides(self.path, self.imaging, like_images=measured["images"]), measured
         found = resolve_name(_KINDS[self.kind].read)(self.path, self.imaging, measured.get(self.kind))
+        if self.kind == "images" and not (measured or self.imaging.given) and _look_multiplex(found):
+            hint = "Each image is one item. To classify the cells in them, give their label masks with --masks."
+            found = replace(found, notes=(*found.notes, hint))
         return found, {self.kind: found.recipe}
 
     def absolute(self) -> Self:
@@ -136,10 +139,28 @@ class ImageSource:
 
         @cache
         def opened() -> Extracted:
-            return resolve_name(_KINDS[self.kind].view)(self.path, self.imaging, measured.get(self.kind), ids)
+            view = resolve_name(_KINDS[self.kind].view)
+            sized = {"places": places} if self.kind == "slides" else {}  # a tile's id does not give its size
+            return view(self.path, self.imaging, measured.get(self.kind), ids, **sized)
 
         in_scenes = self.kind != "images" and places is not None
         return lambda row: opened().pixels(int(row)), partial(_scene, opened) if in_scenes else None
+
+
+def _look_multiplex(found: Extracted) -> bool:
+    return bool(found.channels) or any("mask" in name.lower() for name in found.ids[:20])
+
+
+def measured_alike(model: Recipe, other: Recipe) -> bool:
+    """Whether features measured in the other way suit a model. Both are a `Raw.recipe`."""
+    if model == other or "slides" not in other:
+        return model == other
+    from fewlabels.images.slides.cutting import cut_alike
+
+    tiles = other["slides"]
+    if "images" in model:
+        return model["images"] == tiles["described"] and not tiles["neighbours"]
+    return cut_alike(model.get("slides", {}), tiles)
 
 
 def _scene(opened: Callable[[], Extracted], file: str) -> Scene:

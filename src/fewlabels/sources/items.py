@@ -14,6 +14,7 @@ from fewlabels.core.items import Items, Recipe
 from fewlabels.images.imaging import Imaging
 from fewlabels.sources.columns import expects_gaps, gaps_and_novelties
 from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, label_copies, match_columns, unknown_columns
+from fewlabels.sources.images import measured_alike
 from fewlabels.sources.instances import origin_of
 from fewlabels.sources.item_columns import item_roles, not_features, notes_on
 from fewlabels.sources.long import ids_in, long_answers
@@ -191,7 +192,7 @@ def broken_rows(items: Items) -> Bools:
 
 def _encoded_again(items: Items, recipe: Recipe) -> Items:
     cells = cells_of(items)
-    if (images := cells.raw.images) and recipe.get("measured", cells.raw.recipe) != cells.raw.recipe:
+    if (images := cells.raw.images) and not _suits(recipe, cells.raw):
         again = read_items(images.path, recipe=recipe, **images.imaging.given)
         if np.array_equal(again.ids, items.ids):
             return replace(again, group=items.group, bag=items.bag, labels=items.labels)
@@ -199,8 +200,12 @@ def _encoded_again(items: Items, recipe: Recipe) -> Items:
     return replace(items, features=features, names=names, recipe=recipe, _derived={})
 
 
+def _suits(recipe: Recipe, raw: Raw) -> bool:
+    return not raw.recipe or measured_alike(recipe.get("measured", raw.recipe), raw.recipe)
+
+
 def _follow(recipe: Recipe, raw: Raw, inputs: list[str]) -> tuple[Any, tuple[str, ...]]:
-    if raw.recipe and recipe.get("measured", raw.recipe) != raw.recipe:
+    if not _suits(recipe, raw):
         raise InputError(
             f"The features in {raw.table.source} were measured in another way than the model's. Give the "
             "images themselves."
@@ -230,7 +235,9 @@ def _from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[st
         recipe = fit_recipe(table, inputs, raw.named, left_out, bool(roles.get("bag")), raw.intensities)
         recipe["roles"] = {role: roles.columns[role] for role in options if options[role] and roles.get(role)}
         recipe |= {"measured": raw.recipe} if raw.recipe else {}
-        notes += notes_on(recipe, left_out, has_label=bool(label))
+        # Nobody chose the features of tiles, so those that go unused are no news.
+        told = {name: why for name, why in left_out.items() if name in ignored or "slides" not in raw.recipe}
+        notes += notes_on(recipe, told, has_label=bool(label))
     elif recipe and (unknown := list(unknown_columns(recipe, table, match_columns(recipe, table, inputs)))):
         notes.append(f"No value that the model knows is in {listing(unknown, 20)}. Check how they are filled in.")
     features, names = _follow(recipe, raw, inputs)
