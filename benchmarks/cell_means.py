@@ -18,7 +18,7 @@ from skimage.measure import regionprops_table
 from tifffile import imread, imwrite
 
 from fewlabels import read_items
-from fewlabels.images.cells import read_cells
+from fewlabels.images.cells.reading import read_cells
 from fewlabels.images.imaging import Imaging
 from fewlabels.learners.auto import AutoLearner
 

@@ -3,8 +3,9 @@ import pytest
 
 from fewlabels import read_items
 from fewlabels.core.errors import InputError
-from fewlabels.images.cells import arrays, read_cells
+from fewlabels.images.cells import arrays
 from fewlabels.images.cells.gallery import own_pixels
+from fewlabels.images.cells.reading import read_cells
 from fewlabels.images.imaging import Imaging
 
 CROPS = np.random.default_rng(0).integers(0, 4000, (6, 2, 8, 8)).astype(np.uint16)

@@ -12,8 +12,9 @@ from tifffile import imwrite
 from fewlabels import read_items
 from fewlabels.cli import main
 from fewlabels.core.errors import InputError
-from fewlabels.images.cells import files, measuring, read_cells
+from fewlabels.images.cells import files, measuring
 from fewlabels.images.cells.gallery import own_pixels
+from fewlabels.images.cells.reading import read_cells
 from fewlabels.images.display import item_thumbnail
 from fewlabels.images.imaging import Imaging
 from fewlabels.sources import write_features
@@ -135,6 +136,10 @@ def test_a_bad_image_is_named_and_costs_nothing_else(study, harm, said):
     assert np.array_equal(cells.values, np.delete(whole.values, slice(30, 60), axis=0))
 
 
+def test_the_cells_of_a_lone_image_can_be_held_out(study):
+    assert len(np.unique(read_items(study / "a.tif", masks=study).units)) == 30
+
+
 def test_missing_and_wrong_masks(study):
     with pytest.raises(InputError, match=r"is the mask of b\.tif"):
         read(study / "a.tif", study / "b_mask.tif")
@@ -145,7 +150,12 @@ def test_missing_and_wrong_masks(study):
         read(study)
 
 
+def test_the_masks_option_is_suggested(study):
+    assert any("--masks" in note for note in read_items(study).notes)
+
+
 def test_the_cache_goes_by_content_and_resumes(study, monkeypatch, tissue):
+    monkeypatch.setattr(measuring, "_LARGE_FILE", 0)
     read(study / "a.tif", study)
     measured, measure = [], measuring.measure
     monkeypatch.setattr(measuring, "measure", lambda scene, name: measured.append(scene.paths.mask) or measure(scene))

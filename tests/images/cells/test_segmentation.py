@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage.measure import regionprops_table
 
 from fewlabels.images.cells.segmentation import Segmentation
+from fewlabels.images.cells.sums import add_sums
 from fewlabels.images.picture import BadImage
 
 masks = arrays(np.int16, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 4)).filter(np.any)
@@ -21,8 +22,7 @@ def test_agrees_with_regionprops_in_any_bands(mask, step):
     centres, ours = cells.geometry()
     totals = np.zeros(len(numbers))
     for top in tops:
-        owners, part = cells.sums(image[top : top + step], top)
-        totals[owners] += part
+        add_sums(totals, cells, image[top : top + step], top)
     assert cells.numbers.tolist() == numbers.tolist()
     np.testing.assert_allclose(np.c_[centres, ours[:, :4], totals / ours[:, 0]], np.c_[x, y, *shapes, means], atol=1e-6)
 

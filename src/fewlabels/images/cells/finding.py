@@ -87,7 +87,7 @@ def _gathered(
         if len(names) > 1 and (by_stain or not masked) and all(_one_channel(root / name) for name in names[:3]):
             image = root.name if folder == "." else folder
             parts[image] = tuple(root / name for name in names)
-            stained |= {image: paired[name] for name in masked}
+            stained |= {image: paired[masked[0]]} if masked else {}
         else:
             parts |= {name: (root / name,) for name in names}
     return parts, stained

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy.ndimage import gaussian_filter
 
 from fewlabels.core.arrays import Bools, Floats
 from fewlabels.core.items import Items
@@ -12,6 +13,7 @@ from fewlabels.images.channel_names import NUCLEAR_STAIN
 _SAMPLE = 20_000
 _SMALLEST_PANEL = 80
 _HEADROOM = 1.5  # a bright cell's pixels vary about its mean
+_BLUR = 0.7  # in pixels. A single count would otherwise look as bright as a stained cell
 _GAMMA = 0.7
 _OUTLINE, _NAME = (255, 200, 0), (110, 230, 255)
 
@@ -29,7 +31,8 @@ def gallery(items: Items, row: int, size: int) -> Image.Image:
     for place, channel in enumerate(shown):
         layer = pixels[..., channel]
         black, white = _range(items, row, markers[channel], layer, own)
-        smooth = Image.fromarray((layer - black) / (white - black)).resize((side - 2,) * 2, Image.Resampling.BILINEAR)
+        level = gaussian_filter((layer - black) / (white - black), _BLUR * (len(markers) > 1))
+        smooth = Image.fromarray(level).resize((side - 2,) * 2, Image.Resampling.BILINEAR)
         panel = Image.fromarray(np.rint(255 * np.clip(smooth, 0, 1) ** _GAMMA).astype(np.uint8)).convert("RGB")
         if edge is not None:
             panel.paste(_OUTLINE, mask=edge)
@@ -52,6 +55,8 @@ def own_pixels(items: Items, row: int) -> Bools | None:
 def _telling(items: Items, row: int) -> list[int]:
     """The channels, with a nuclear stain first and then by how far this cell stands above the others."""
     scores = dict(zip(items.names, items.features[row].tolist(), strict=True))
+    means = items.cells(np.array([row])) if items.cells else {}
+    scores |= {name: -np.inf for name in items.channels if means.get(name) == [0]}
     nuclear = next(filter(NUCLEAR_STAIN.search, items.channels), None)
     ranks = [np.inf if name == nuclear else scores.get(name, -np.inf) for name in items.channels]
     return np.argsort(np.negative(ranks), kind="stable").tolist()

@@ -4,8 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
-from itertools import product
+from itertools import chain
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -18,6 +20,10 @@ from fewlabels.images.cells.files import BAND, bands, read_mask
 from fewlabels.images.cells.scene import CellScene
 from fewlabels.images.picture import BadImage
 from fewlabels.images.reading import opened
+from fewlabels.images.slides.scene import stamp_of
+
+_WORTH_THREADS = 2**18
+_LARGE_FILE = 2**26
 
 
 @dataclass(frozen=True)
@@ -43,51 +49,52 @@ class Measured:
 
 def measure_images(scenes: Mapping[str, CellScene], cache: Cache) -> Iterator[tuple[str, Measured | BadImage]]:
     """The outcome for each image, in any order."""
-    keys = {}
-    for name, key in track(zip(scenes, mapped(_key, scenes.values(), True), strict=True), "Reading", len(scenes)):
-        if isinstance(key, BadImage):
-            yield name, key
-        elif saved := cache.get(key):
+    digests, keys = _digests({path for scene in scenes.values() for path in _paths(scene)}, cache), {}
+    for name, scene in scenes.items():
+        if unread := [path for path in _paths(scene) if isinstance(digests[path], BadImage)]:
+            yield name, BadImage(f"of {unread[0].name}, {digests[unread[0]]}")
+            continue
+        parts = [digests[scene.paths.mask], *((digests[file.path], channel) for file, channel in scene.planes)]
+        key = hashlib.sha256(json.dumps(parts).encode()).digest()
+        if saved := cache.get(key):
             yield name, Measured.from_bytes(saved)
         else:
             keys[name] = key
     # Small images share the cores. A large one has them all in its turn, so that memory does not grow with them.
     small = [name for name in keys if len(keys) > 1 and np.prod(scenes[name].size) <= BAND]
-    turns = [
-        (small, track(mapped(_tried, [scenes[name] for name in small], True), "Measuring cells", len(small)))
-    ] * bool(small)
     large = sorted(set(keys) - set(small))
-    for names, outcomes in (*turns, (large, (_tried(scenes[name], name) for name in large))):
-        for name, outcome in zip(names, outcomes, strict=True):
-            if isinstance(outcome, Measured):
-                cache.put(keys[name], outcome.to_bytes())
-            yield name, outcome
+    shared = (
+        track(mapped(_tried, [scenes[name] for name in small], True), "Measuring cells", len(small)) if small else ()
+    )
+    for name, outcome in zip(small + large, chain(shared, (_tried(scenes[name], name) for name in large)), strict=True):
+        if isinstance(outcome, Measured):
+            cache.put(keys[name], outcome.to_bytes())
+        yield name, outcome
 
 
 def measure(scene: CellScene, name: str = "") -> Measured:
     """Measure a band of one marker at a time. An image with a `name` shows its own progress."""
+    from fewlabels.images.cells.sums import add_sums
+
     (width, height), markers = scene.size, len(scene.planes)
     cells = read_mask(scene.paths.mask, scene.size)
     centres, shapes = cells.geometry()
-    file = max((file for file, _ in scene.planes), key=lambda file: file.chunk[0])
-    rows = bands(file)
-    band = width * min(height, rows.step)
-    jobs = list(product(rows, chunks(markers, 1, file.interleaved)))
-
-    def sums(job: tuple[int, slice]) -> list[list[tuple[Ints, Floats]]]:
-        top, some = job
-        layers = scene.layers((0, top, width, min(top + rows.step, height)), some)
-        parts = list(chunks(*layers[0].shape, 2**21))  # the sums are taken in a copy of 8 bytes a pixel
-        return [[cells.sums(layer[part], top + part.start) for part in parts] for layer in layers]
-
     totals = np.zeros((markers, len(cells.numbers)))
-    done = mapped(sums, jobs, threaded=band * file.interleaved <= 2 * BAND)
-    for (_, some), parts in zip(jobs, track(done, f"Measuring {name}", len(jobs)) if name else done, strict=True):
-        for total, of_marker in zip(totals[some], parts, strict=True):
-            for owners, part in of_marker:
-                total[owners] += part
+    file = max((file for file, _ in scene.planes), key=lambda file: file.chunk[0])
+    rows, together = bands(file), list(chunks(markers, 1, file.interleaved))
+
+    def add(top: int, some: slice) -> None:
+        layers = scene.layers((0, top, width, min(top + rows.step, height)), some)
+        for total, layer in zip(totals[some], layers, strict=True):
+            add_sums(total, cells, layer, top)
+
+    # The cores share the markers of one band, so no two add to one total.
+    threaded = _WORTH_THREADS < width * min(height, rows.step) * file.interleaved <= 2 * BAND
+    done = (step for top in rows for step in mapped(partial(add, top), together, threaded))
+    for _ in track(done, f"Measuring {name}", len(rows) * len(together)) if name else done:
+        pass
     totals /= shapes[:, 0]
-    return Measured(cells.numbers, centres, shapes.astype(np.float32), totals.T.astype(np.float32))
+    return Measured(cells.numbers, centres, shapes.astype(np.float32), totals.T.clip(-1e38, 1e38).astype(np.float32))
 
 
 def _tried(scene: CellScene, name: str = "") -> Measured | BadImage:
@@ -97,14 +104,25 @@ def _tried(scene: CellScene, name: str = "") -> Measured | BadImage:
         return BadImage(str(error))  # without the traceback, which holds pixels
 
 
-def _key(scene: CellScene) -> bytes | BadImage:
-    """What the measurements follow from: the content of the mask, and of each marker's file with its place there."""
-    digests = {}
-    for path in {scene.paths.mask, *(file.path for file, _ in scene.planes)}:
-        try:
-            with opened(path) as file:
-                digests[path] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
-        except BadImage as error:
-            return BadImage(f"of {path.name}, {error}")
-    parts = [digests[scene.paths.mask], *((digests[file.path], channel) for file, channel in scene.planes)]
-    return hashlib.sha256(json.dumps(parts).encode()).digest()
+def _paths(scene: CellScene) -> list[Path]:
+    return [scene.paths.mask, *(file.path for file, _ in scene.planes)]
+
+
+def _digests(paths: set[Path], cache: Cache) -> dict[Path, str | BadImage]:
+    """The hash of each file's content. That of a large file is remembered for as long as the file is untouched."""
+    stamps = {path: stamp_of(path).encode() for path in paths if path.is_file() and path.stat().st_size > _LARGE_FILE}
+    digests: dict[Path, str | BadImage] = {p: saved.decode() for p in stamps if (saved := cache.get(stamps[p]))}
+    new = sorted(paths - set(digests))
+    for path, digest in zip(new, track(mapped(_digest, new, True), "Reading files", len(new)), strict=True):
+        digests[path] = digest
+        if path in stamps and isinstance(digest, str):
+            cache.put(stamps[path], digest.encode())
+    return digests
+
+
+def _digest(path: Path) -> str | BadImage:
+    try:
+        with opened(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    except BadImage as error:
+        return BadImage(str(error))

@@ -81,7 +81,9 @@ def read_cells(path: Path, imaging: Imaging, recipe: dict[str, Any] | None = Non
     ids = np.array([f"{name}:{number}" for name in images for number in measured[name].numbers.tolist()], object)
     file = np.repeat(np.array(images, object), [len(part.numbers) for part in parts])
     x, y = corners(np.concatenate([part.centres for part in parts]), made.crop).T
-    columns = {"group": file, "bag": file, "file": file, "x": x, "y": y, "size": np.full(len(ids), made.crop)}
+    # A pool that is all one group could never be split, and so would get no accuracy.
+    columns = {"group": file, "bag": file} if len(images) > 1 or recipe else {}
+    columns |= {"file": file, "x": x, "y": y, "size": np.full(len(ids), made.crop)}
     notes = (*found.notes, *left_out(found.faults), *_on_markers(markers, recipe), *cache_notes(cache))
     opener = _opener(found, panel, made, imaging)
     pixels = Crops(ids, opener, made.crop)

@@ -91,7 +91,7 @@ class Segmentation:
         return np.where(inside, self.numbers[self.cells[runs]], 0).astype(np.min_scalar_type(self.numbers[-1]))
 
     def geometry(self) -> tuple[Floats, Floats]:
-        """Each cell's centroid as (column, row), and its `SHAPES`. The axes are those of the ellipse with its moments."""
+        """Each cell's centroid as (column, row), and its `SHAPES`. The axes are of the ellipse with its moments."""
         rows, left = np.divmod(self.starts, self.width)
         length = (self.stops - self.starts).astype(np.float64)
         area = np.bincount(self.cells, length)
@@ -117,21 +117,3 @@ class Segmentation:
         if len(self.starts) > 20 * len(self.numbers) and np.median(self.geometry()[1][:, -1]) < _SCATTERED:
             raise BadImage("its numbers are scattered, as in a picture. Give a mask in which each cell has a number")
         return self
-
-    def sums(self, band: NDArray[Any], top: int) -> tuple[Ints, Floats]:
-        """The cells in whole rows of one channel that begin at row `top`, and their totals there.
-
-        NaN and infinity count as 0.
-        """
-        flat, before = band.ravel(), top * self.width
-        runs = slice(*np.searchsorted(self.starts, (before, before + flat.size)))
-        cells = self.cells[runs]
-        if not len(cells):
-            return cells, np.zeros(0)
-        edges = np.stack([self.starts[runs], self.stops[runs]], axis=1).ravel() - before
-        with np.errstate(invalid="ignore"):
-            totals = np.add.reduceat(flat, edges[: -1 if edges[-1] == flat.size else None], dtype=np.float64)[::2]
-        if not np.isfinite(totals).all():
-            return self.sums(np.nan_to_num(band, posinf=0, neginf=0).clip(-1e38, 1e38), top)
-        totals = np.bincount(cells, totals)
-        return (held := np.flatnonzero(totals)), totals[held]
