@@ -8,6 +8,7 @@ RATER_MODELS = Registry(
         "equal": "fewlabels.raters.models.equal:Equal",
         "dawid-skene": "fewlabels.raters.models.dawid_skene:DawidSkene",
         "pooled": "fewlabels.raters.models.pooled:Pooled",
+        "profiles": "fewlabels.raters.models.profiles:Profiles",
         "difficulty": "fewlabels.raters.models.difficulty:Difficulty",
         "subtypes": "fewlabels.raters.models.subtypes:Subtypes",
         "correlated": "fewlabels.raters.models.correlated:Correlated",
