@@ -10,9 +10,12 @@ from fewlabels.cli.compare import compare
 from fewlabels.cli.consensus import consensus
 from fewlabels.cli.demo import demo
 from fewlabels.cli.evaluate import evaluate
+from fewlabels.cli.exchange import export, import_
 from fewlabels.cli.features import features
 from fewlabels.cli.meta_train import meta_train
 from fewlabels.cli.predict import predict
+from fewlabels.cli.projects import invite, new, update
+from fewlabels.cli.serve import serve
 from fewlabels.cli.suggest import suggest
 from fewlabels.cli.train import train
 
@@ -25,6 +28,12 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     consensus,
     compare,
     features,
+    new,
+    serve,
+    invite,
+    update,
+    import_,
+    export,
     meta_train,
 )
 

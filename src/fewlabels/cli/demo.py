@@ -2,15 +2,29 @@
 
 from pathlib import Path
 
+from fewlabels.cli.serve import SERVING_DEFAULTS, Serving, run
 
-def demo(*, out: Path = Path("fewlabels-demo")) -> None:
+
+def demo(*, out: Path = Path("fewlabels-demo"), serve: bool = False, serving: Serving = SERVING_DEFAULTS) -> None:
     """See it work, offline, on measurements of breast cancer nuclei.
 
     Parameters
     ----------
     out
         The folder for the report, the model and the data.
+    serve
+        Label a stained section of colon in the browser instead, and watch the model learn.
     """
+    if serve:
+        from fewlabels.project.demo import demo_project
+
+        with demo_project(out) as project:
+            run(project, serving)
+    else:
+        _simulate(out)
+
+
+def _simulate(out: Path) -> None:
     from fewlabels.cli.terminal import tell
     from fewlabels.core.errors import InputError
     from fewlabels.core.outputs import whole_folder

@@ -1,0 +1,72 @@
+"""A project's labels as `Answers`, and its `ActiveLearner`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from fewlabels.core.answers import Answers, Level
+from fewlabels.core.items import Items
+from fewlabels.project.folder import Project
+from fewlabels.project.labels import Label
+from fewlabels.project.log import Log
+
+if TYPE_CHECKING:
+    from fewlabels.active.loop import ActiveLearner
+
+
+def answers_of(labels: Sequence[Label], log: Log) -> Answers:
+    """Labels under today's names of their classes and raters."""
+
+    def column(values: Any) -> Any:
+        return np.fromiter(values, object, len(labels))
+
+    return Answers.of(
+        column(label.id for label in labels),
+        column(log.classes.name(label.label) for label in labels),
+        rater=column(log.people.all[label.rater].name for label in labels),
+        group=column(label.group for label in labels),
+        **{
+            name: [getattr(label, name) for label in labels]
+            for name in ("level", "selected", "weight", "hinted", "gold")
+        },
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """All that a fit depends on, at one moment. `times` has the time of each answer."""
+
+    items: Items
+    items_file: str
+    answers: Answers
+    times: list[str]
+    classes: dict[int, str]
+    arguments: dict[str, Any]
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        """The project as it stands."""
+        log = project.log
+        with log.reading():
+            # A skip in the review queue only takes the item off that queue.
+            labels = [label for label in log.labels if not (label.gold and label.label is None)]
+            arguments = dict(log.settings["model"])
+            if arguments.get("positive") is not None:
+                arguments["positive"] = log.classes.name(arguments["positive"])
+            if name := arguments.pop("learner_file", None):
+                arguments["learner"] = str(project.file(name))
+            times = [log.labels.batches[label.event].at for label in labels]
+            file = log.settings["items"]["file"]
+            return cls(project.items, file, answers_of(labels, log), times, dict(log.classes.names), arguments)
+
+    def loop(self, answers: Answers | None = None) -> "ActiveLearner":
+        """The loop with these answers, or else with all. Nothing is fitted until it is asked for."""
+        from fewlabels.active.loop import ActiveLearner
+
+        answers = self.answers if answers is None else answers
+        loop = ActiveLearner(self.items, list(self.classes.values()) or None, **self.arguments)
+        # A label may have arrived just as its item's file was taken out.
+        loop.add(answers[(answers.level == Level.BAG) | (self.items.index.find(answers.id) >= 0)])
+        return loop

@@ -1,0 +1,91 @@
+"""A project's items by row, with what the server has to know of each at once."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fewlabels.assessment.audit import audit_order
+from fewlabels.core.answers import Level
+from fewlabels.core.arrays import Bools, Ints, as_values
+from fewlabels.core.ids import id_key
+from fewlabels.project import Project
+from fewlabels.project.labels import Target
+from fewlabels.sources.places import Layout, layouts
+
+
+class Board:
+    """For one version of the items. Use it inside the log's `reading` or `writing`, and `catch_up` first.
+
+    Attributes
+    ----------
+    labelled, settled : arrays of bool
+        Which rows have a label from anyone, and which have a label or a skip.
+    kept : array of bool
+        The start of the audit's order. No guess for these rows is ever shown, so that there is always a fair
+        sample to be asked with no hint. As the pool grows, rows only leave it.
+    """
+
+    def __init__(self, project: Project) -> None:
+        settings = project.log.settings
+        self.items, self.file = project.items, settings["items"]["file"]
+        self.share, seed, n = settings["model"]["audit"], settings["model"]["random_state"], len(self.items)
+        self.ids = self.items.index.keys
+        self.rows = dict(zip(self.ids, range(n), strict=True))
+        self.bags = [name for name in self.items.bag_index.keys if name]
+        self.level = Level.BAG if settings["items"]["bags"] else Level.ITEM
+        self.audit_order, self.spare_order = audit_order(self.items, seed), self.items.shuffled(f"spare {seed}")
+        kept_share = min(1 / 4, max(1 / 10, 40 / n), 1000 / n) if self.share else 0
+        self.kept: Bools = self.items.index.lots(f"audit {seed}") < kept_share * 2.0**64
+        self.labelled, self.settled = np.zeros((2, n), bool)
+        self._labels, self._seen, self._bags = project.log.labels, 0, set(self.bags)
+
+    def catch_up(self) -> None:
+        """Follow the labels."""
+        labels = self._labels
+        for target in labels.changed[self._seen :]:
+            if (row := self.row(target)) is not None:
+                self.labelled[row], self.settled[row] = target in labels.labelled, target in labels.standing
+        self._seen = len(labels.changed)
+
+    def row(self, target: Target) -> int | None:
+        """The row of a target that is one of the items."""
+        return self.rows.get(target[1]) if target[0] == Level.ITEM else None
+
+    def rows_of(self, targets: Any) -> list[int]:
+        """The rows of those targets that have one."""
+        return [row for row in map(self.row, targets) if row is not None]
+
+    def has(self, target: Target) -> bool:
+        """Whether a target is one of the items or their bags."""
+        return target[1] in (self.rows if target[0] == Level.ITEM else self._bags)
+
+    @cached_property
+    def scenes(self) -> dict[str, Layout]:
+        """The images that items lie in and that can be shown."""
+        return layouts(self.items) if self.items.scenes else {}
+
+    @cached_property
+    def _members(self) -> dict[str, Ints]:
+        assert self.items.bag is not None
+        codes = self.items.bag_index.find(as_values(self.items.bag))
+        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        return dict(zip(self.items.bag_index.keys, parts, strict=False))
+
+    def members(self, bag: str) -> Ints:
+        """The rows in a bag."""
+        return self._members[bag]
+
+    def bag_of(self, layout: Layout) -> str | None:
+        """The bag that an image's items are in, if they are all in one."""
+        if self.items.bag is None:
+            return None
+        bags = self.items.bag[layout.rows]
+        return id_key(bags[0]) or None if (bags == bags[0]).all() else None
+
+    def files(self, target: Target) -> list[str]:
+        """The images that an item, or the items of a bag, lie in."""
+        if not self.scenes or self.items.places is None or not self.has(target):
+            return []
+        rows = [self.rows[target[1]]] if target[0] == Level.ITEM else self.members(target[1])
+        return [id_key(file) for file in dict.fromkeys(self.items.places.file[rows].tolist())]

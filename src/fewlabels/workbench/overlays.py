@@ -1,0 +1,65 @@
+"""Guesses and labels as a transparent layer over an image."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from fewlabels.core.arrays import Floats, Ints
+from fewlabels.project.asked import SCENE
+from fewlabels.report.colours import class_colours, rgb
+from fewlabels.report.heat_maps import View
+from fewlabels.sources.places import Layout
+from fewlabels.workbench.desk import Desk
+from fewlabels.workbench.views import Window
+
+_FAINTEST = 0.35
+
+
+def within(layout: Layout, window: Window) -> Ints:
+    """The positions of the items that reach into a window."""
+    x, y, width, height, _ = window
+    reach = layout.sizes[:, None] * (2 if layout.cells else 0)  # a long cell sticks out of its square
+    ends = layout.corners + layout.sizes[:, None] + reach
+    return np.flatnonzero(((ends > (x, y)) & (layout.corners - reach < (x + width, y + height))).all(axis=1))
+
+
+def colours_of(desk: Desk, rater: int, layout: Layout, at: Ints, guesses: bool, label: str | None) -> Floats:
+    """Red, green, blue and opacity for some of an image's items, or NaN. Guesses go on record as shown."""
+    classes, rows, own = desk.log.classes, layout.rows[at], desk.log.labels.own[rater]
+    now, only = np.array(classes.now, np.intp), None if label is None else classes.number(label)
+    taken_for, opacity = np.full(len(rows), -1), np.ones(len(rows))
+    if guesses and desk.model:
+        desk.shown.add(rater, [(SCENE, layout.file)])
+        guessed = desk.model.items
+        known = (guessed.best[rows] >= 0) & ~desk.withheld(rater)[rows]
+        if only is None:
+            taken_for[known] = now[guessed.classes[guessed.best[rows[known]]]]
+            chance = 1 / len(guessed.classes)
+            opacity = _FAINTEST + (1 - _FAINTEST) * ((guessed.confidence[rows] - chance) / (1 - chance)).clip(0, 1)
+        else:
+            taken_for[known], opacity = only, guessed.proba[rows][:, now[guessed.classes] == only].sum(axis=1)
+    for place in np.flatnonzero(desk.board.labelled[rows]).tolist():
+        if (mine := own.get((0, desk.board.ids[rows[place]]))) and mine.label is not None:
+            taken_for[place], opacity[place] = now[mine.label], only in (None, now[mine.label])
+    palette = np.array([*map(rgb, class_colours(len(now))), [np.nan] * 3])
+    return np.c_[palette[taken_for], 255 * np.where(taken_for < 0, np.nan, opacity)]
+
+
+@dataclass(frozen=True, eq=False)
+class _Tile(View):
+    part: Window
+
+    @property
+    def window(self) -> Window:  # type: ignore[override]
+        return self.part
+
+
+def painted(layout: Layout, window: Window, at: Ints, colours: Floats) -> Image.Image:
+    """The items at some positions in their colours: tiles as squares, and cells in their own shapes."""
+    known = ~np.isnan(colours[:, 3])
+    at, (_, _, width, height, shrink) = at[known], window
+    if not len(at):
+        return Image.new("RGBA", (-int(-width // shrink), -int(-height // shrink)))
+    some = replace(layout, **{name: getattr(layout, name)[at] for name in ("rows", "ids", "corners", "sizes")})
+    return Image.fromarray(np.rint(np.nan_to_num(_Tile(some, window).paint(colours[known]))).astype(np.uint8))

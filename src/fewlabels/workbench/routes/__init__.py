@@ -1,0 +1,1 @@
+"""The routes below /api, which docs/http.md describes."""

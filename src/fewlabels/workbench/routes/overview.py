@@ -1,0 +1,95 @@
+"""The project, the state of its training, and its progress."""
+
+from collections import Counter
+from typing import Any
+
+from fastapi import APIRouter
+
+from fewlabels.project.intake import images_of
+from fewlabels.project.people import Rater
+from fewlabels.workbench.desk import Desk
+from fewlabels.workbench.fits import Report, no_report
+from fewlabels.workbench.routes.common import Caller, TheDesk, classes_of
+
+router = APIRouter()
+
+_FEWEST_CHECKED = 20
+"""On fewer labels, a rater's own accuracy would tell them what the others said."""
+
+
+@router.get("/project")
+def get_project(desk: TheDesk, me: Caller) -> dict[str, Any]:
+    """What the pages need to start."""
+    with desk.reading():
+        board, items, warning = desk.board, desk.board.items, desk.project.warning
+        images = images_of(items)
+        return {
+            "id": desk.log.settings["id"],
+            "name": desk.project.folder.resolve().name,
+            "me": {"name": me.name, "owner": me.owner},
+            "classes": classes_of(desk),
+            "items": len(items),
+            "shows": "picture" if items.pixels else "card",
+            "channels": items.channels if items.pixels else (),
+            "scenes": len(board.scenes),
+            "bags": len(board.bags),
+            "growable": bool(images and images.path.is_dir()),
+            "warning": warning and (warning if me.owner else "The images have moved. Tell the project's owner."),
+        }
+
+
+@router.get("/status")
+def get_status(desk: TheDesk, me: Caller) -> dict[str, Any]:
+    """What the pages poll."""
+    with desk.reading():
+        background, labels = desk.background, desk.log.labels
+        state, error = background.state
+        return {
+            "state": state,
+            # The reason may quote a label.
+            "error": error and (error if me.owner else "The model could not be trained. Your labels are safe."),
+            "model": background.fits if desk.model else 0,
+            "setup": desk.log.setup,
+            "labelled": int(desk.board.labelled.sum()),
+            "mine": len(labels.own[me.number]) - labels.skips[me.number],
+            "intake": background.intake._asdict() if me.owner else {"state": "idle", "message": None},
+        }
+
+
+@router.get("/progress")
+def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
+    """The figures. A rater gets no count by class but their own, since a change in one gives a label away."""
+    with desk.reading():
+        log, report = desk.log, desk.background.report or no_report("the model has not been tested.")
+        mine = Counter(log.classes.name(label.label) for label in log.labels.own[me.number].values())
+        every = (label for some in log.labels.standing.values() for label in some) if me.owner else ()
+        team = Counter(log.classes.name(label.label) for label in every)
+        people = [rater for rater in log.people.all if log.labels.own[rater.number]] if me.owner else [me]
+        advice = report.advice
+        if not me.owner and len(log.people.all) > 1:  # the reason may name the classes that are short of labels
+            advice = {**advice, "text": advice["text"].partition(", but ")[0].rstrip(".") + "."}
+        return {
+            "estimate": report.estimate,
+            "curve": report.curve,
+            "advice": advice,
+            "counts": [
+                {**each, "mine": mine[each["name"]], "team": team[each["name"]] if me.owner else None}
+                for each in classes_of(desk)
+            ],
+            "items": len(desk.board.ids),
+            "labelled": int(desk.board.labelled.sum()),
+            "skipped": log.labels.skips[me.number],
+            "hinted": _counts(desk, me)["hinted"],
+            "raters": [{**_counts(desk, rater), **_quality(report, rater, me.owner)} for rater in people],
+        }
+
+
+def _counts(desk: Desk, rater: Rater) -> dict[str, Any]:
+    hinted = [bool(label.hinted) for label in desk.log.labels.own[rater.number].values() if label.label is not None]
+    return {"name": rater.name, "labels": len(hinted), "hinted": sum(hinted)}
+
+
+def _quality(report: Report, rater: Rater, for_owner: bool) -> dict[str, float | None]:
+    figures = report.raters.get(rater.name, {"checked": 0})
+    shown = figures["checked"] >= (1 if for_owner else _FEWEST_CHECKED)
+    return {name: figures[name] if shown else None for name in ("accuracy", "low", "high")}
