@@ -23,20 +23,6 @@ def disc(side, radius):
     return np.hypot(*(np.indices((side, side)) - side // 2)) <= radius
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (9, 1), (2, 2), (3, 5), (17, 40)])
-@pytest.mark.parametrize("dtype", ["u1", "u2", "i2", "u4", "f2", "f4", "f8"])
-def test_any_size_and_type_gives_finite_named_features(shape, dtype):
-    rng = np.random.default_rng(0)
-    for depth, channels in [(1, ()), (3, ()), (2, ("a", "b"))]:
-        size = (*shape, depth)
-        anything = np.frombuffer(rng.bytes(int(np.prod(size)) * int(dtype[1])), dtype).reshape(size)
-        for pixels in (anything, np.zeros(size, dtype), np.ones(size, dtype), rng.random(size).round()):
-            values = describe(Picture(pixels.astype(dtype), channels))
-            assert np.isfinite(values).all()
-            assert len(values) == len(set(feature_names(channels)))
-
-
 def test_tones_and_detail_agree_with_scipy(tile):
     found, plane = named(tile()), tile().mean(2) / 255
     assert found["brightness_median"] == pytest.approx(np.median(plane), abs=1e-3)

@@ -104,7 +104,7 @@ class Describer:
         key = hashlib.sha256(json.dumps([self.key, channels]).encode()).digest()
         if cache is not None and (saved := cache.get(key)):
             return tuple(json.loads(saved))
-        blank = Tiles(np.zeros((1, 1, 1, len(channels) or 3), np.uint8), channels)
+        blank = Tiles(np.zeros((1, 1, 1, len(channels) or 3), np.uint8), channels, np.zeros((1, 1, 1), np.int32))
         names = tuple("_".join(words) for axes, _ in self._blocks(blank) for words in product(*axes))
         if cache is not None:
             cache.put(key, json.dumps(names).encode())
@@ -119,7 +119,12 @@ class Describer:
         channels : tuple of str
             The channels' names, unless they are plain grey or red, green and blue.
         nuclei : integer array of shape (n, height, width), optional
-            The tiles' part of the masks, if the describer has `masks`.
+            The tiles' part of the masks, if the describer has `masks`, with a number for each nucleus.
+
+        Raises
+        ------
+        BadImage
+            If the features need colour, and these are other channels.
         """
         if not len(tiles):
             return np.empty((0, len(self.names(channels))), np.float32)

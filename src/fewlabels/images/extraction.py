@@ -18,6 +18,7 @@ from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.cache import Cache
 from fewlabels.core.threads import cores
 from fewlabels.images.describer import Describer
+from fewlabels.images.nuclei.masks import mask_digest, read_mask
 from fewlabels.images.picture import BadImage, Picture
 from fewlabels.images.reading import opened, read_header
 
@@ -108,8 +109,6 @@ def _digest(file: BinaryIO, mask: Path | None) -> bytes:
     while block := file.read(2**18):
         digest.update(block)
     if mask is not None:
-        from fewlabels.images.nuclei.masks import mask_digest
-
         digest.update(mask_digest(mask))
     return digest.digest()
 
@@ -124,8 +123,11 @@ def _measure(files: list[_File], describer: Describer) -> dict[int, Measured | B
             positions, pictures, masks = zip(*waiting.popitem()[1], strict=True)
             channels = pictures[0].channels
             nuclei = None if masks[0] is None else _stacked(masks)
-            rows = describer.describe(_stacked([picture.pixels for picture in pictures]), channels, nuclei)
-            outcomes.update(zip(positions, (Measured(channels, row) for row in rows), strict=True))
+            try:
+                rows = describer.describe(_stacked([picture.pixels for picture in pictures]), channels, nuclei)
+                outcomes.update(zip(positions, (Measured(channels, row) for row in rows), strict=True))
+            except BadImage as error:
+                outcomes.update(dict.fromkeys(positions, BadImage(str(error))))
 
     for file in files:
         with ExitStack() as turn:
@@ -150,8 +152,6 @@ def _decode(source: _File, turn: ExitStack) -> tuple[Picture, Ints | None]:
             turn.enter_context(_one_large_image)
         picture, nuclei = header.decode(), None
         if source.mask is not None:
-            from fewlabels.images.nuclei.masks import read_mask
-
             nuclei = read_mask(source.mask, picture.pixels.shape[:2])
         if _digest(file, source.mask) != source.digest:
             raise BadImage("it changed while it was read. Run the command again")

@@ -1,7 +1,9 @@
 """Finding a Hugging Face model's files, and pinning their content. Nothing here loads torch."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -74,8 +76,13 @@ class Pretrained:
 def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
+    fetch = partial(snapshot_download, name, revision=revision, allow_patterns=list(_FILES))
+    with suppress(Exception):  # a copy that is already here needs no connection
+        folder = Path(fetch(local_files_only=True))
+        if all((folder / needed).is_file() for needed in (*SETTINGS, _WEIGHTS[0])):
+            return folder
     try:
-        return Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
+        return Path(fetch())
     except Exception as error:  # the hub's client and its HTTP library have no common base for their errors
         raise InputError(
             f"{name} is not a folder, and could not be fetched from Hugging Face ({type(error).__name__}). Check "

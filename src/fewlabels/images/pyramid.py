@@ -49,11 +49,11 @@ def octaves(planes: Floats, inside: Bools, scales: int, shaped: int) -> Octaves:
     by_shape = np.zeros((shaped, scales, 3, 7))
     totals = np.zeros((shaped, scales, 7))
     for scale in range(scales):
-        smooth = _blurred(planes)
+        smooth = blurred(planes)
         _sum_detail(planes, smooth, inside, scale, moments)
         tensor = np.zeros((shaped, 3, (planes.shape[1] + 1) // 2, (planes.shape[2] + 1) // 2), np.float32)
         _sum_shapes(smooth, inside, scale, by_shape, totals, tensor)
-        tensor = _blurred(tensor.reshape(-1, *tensor.shape[2:])).reshape(shaped, 3, -1).astype(float)
+        tensor = blurred(tensor.reshape(-1, *tensor.shape[2:])).reshape(shaped, 3, -1).astype(float)
         totals[:, scale, 5] = np.sqrt(tensor[:, 0] ** 2 + tensor[:, 1] ** 2).sum(1)
         totals[:, scale, 6] = tensor[:, 2].sum(1)
         planes, inside = smooth[:, ::2, ::2].copy(), inside[::2, ::2].copy()
@@ -86,7 +86,8 @@ def binary_patterns(stack: Floats, inside: Bools) -> Floats:
     return counts.T / np.maximum(1, counts.sum(1))
 
 
-def _blurred(planes: Floats) -> Floats:
+def blurred(planes: Floats) -> Floats:
+    """Float32 planes of shape (planes, height, width), blurred with a deviation of one pixel."""
     smooth = np.empty_like(planes)
     _blur(planes, np.empty(planes.shape[2] + 4, np.float32), smooth)
     return smooth

@@ -30,7 +30,7 @@ class Tiles:
     channels : tuple of str
         None for grey and colour.
     nuclei : integer array of shape (n, height, width), optional
-        The user's masks, binary or with a number for each nucleus.
+        The user's masks, with a number for each nucleus.
     """
 
     pixels: Pixels
@@ -39,21 +39,26 @@ class Tiles:
 
     @cached_property
     def planes(self) -> Floats:
-        """Finite float32 of shape (channels, n, height, width) with white at 1, shrunk to the working size."""
-        n, height, width, channels = self.pixels.shape
-        shrink = max(1, (height * width / WORKING_PIXELS) ** 0.5)
-        size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
-        planes = np.empty((channels, n, *size[::-1]), np.float32)
-        for channel in range(channels):
-            stack = self.pixels[..., channel]
-            if stack.dtype.kind == "f":  # the bound keeps sums of squares within float32
-                stack = np.where(np.isfinite(stack), stack, 0).clip(np.float32(-1e15), np.float32(1e15))
-            if shrink > 1:
-                images = (Image.fromarray(plane.astype(np.float32)) for plane in stack)
-                stack = np.array([np.asarray(image.resize(size, Image.Resampling.BOX)) for image in images])
-            planes[channel] = stack
-        planes /= np.float32(full_scale(self.pixels))
-        return planes
+        """The pixels as `to_planes` gives them at the working size."""
+        return to_planes(self.pixels, WORKING_PIXELS)
+
+
+def to_planes(pixels: Pixels, most: int) -> Floats:
+    """Finite float32 of shape (channels, n, height, width) with white at 1, shrunk to at most this many pixels."""
+    n, height, width, channels = pixels.shape
+    shrink = max(1, (height * width / most) ** 0.5)
+    size = (max(1, round(width / shrink)), max(1, round(height / shrink)))
+    planes = np.empty((channels, n, *size[::-1]), np.float32)
+    for channel in range(channels):
+        stack = pixels[..., channel]
+        if stack.dtype.kind == "f":  # the bound keeps sums of squares within float32
+            stack = np.where(np.isfinite(stack), stack, 0).clip(np.float32(-1e15), np.float32(1e15))
+        if shrink > 1:
+            images = (Image.fromarray(plane.astype(np.float32)) for plane in stack)
+            stack = np.array([np.asarray(image.resize(size, Image.Resampling.BOX)) for image in images])
+        planes[channel] = stack
+    planes /= np.float32(full_scale(pixels))
+    return planes
 
 
 def as_colour(planes: Floats) -> Floats:
