@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 from fewlabels import ActiveLearner, InputError, load, read_bags, save
-from fewlabels.active.marks import UnusedLabels
 from fewlabels.bags import BAG_LEARNERS, BagClassifier, BagStatistics, NoisyOr
 from fewlabels.raters import Consensus
 
@@ -32,23 +31,17 @@ def test_the_loop_is_the_bag_classifier_on_unscaled_instances():
     assert loop.predict(new).tolist() == loop.model().predict(arrays(new)).tolist() == [0, 1] * 3
 
 
-def test_item_labels_are_known_instances():
-    loop, new = told(), table(6, seed=1)
+def test_a_named_bag_learner_takes_item_labels_as_known_instances():
+    loop, new = told(learner="noisy-or"), table(6, seed=1)
     loop.tell([5, 6, 16], [1, 0, 0])
     known = [None, {0: 1, 1: 0}, None, {1: 0}] + [None] * 16
-    direct = BagClassifier(random_state=0).fit(arrays(table()), np.arange(20) % 2, known)
-    scores = loop.model().score_instances(new)["score"]
-    np.testing.assert_allclose(scores, np.concatenate(direct.score_instances(arrays(new))), atol=1e-4)
-    assert not np.allclose(scores, told().model().score_instances(new)["score"])
+    direct = NoisyOr().fit(arrays(table()), np.arange(20) % 2, known)
+    np.testing.assert_allclose(loop.predict_proba(new), direct.predict_proba(arrays(new)), atol=1e-4)
 
 
-def test_an_instance_label_that_cannot_be_used_is_named():
-    loop = told(10)
-    loop.tell([95], [1])
-    with pytest.warns(UnusedLabels, match="'95'"):
-        loop.predict()
+def test_an_unknown_instance_is_named():
     with pytest.raises(InputError, match="'500'"):
-        loop.tell([500], [1])
+        told(10).tell([500], [1])
 
 
 @pytest.mark.parametrize("name", list(BAG_LEARNERS))
@@ -164,7 +157,7 @@ def test_one_marked_tile_in_each_slide_is_no_label_of_the_slide():
     loop = told()
     loop.add({"bag": [1, 3], "row": [0, 2], "label": [1, 0]})
     assert len(loop.ratings) == 20
-    assert {bag: rows.tolist() for bag, (rows, _) in loop.items.marks.items()} == {1: [0], 3: [2]}
+    assert loop.at("item").ratings.target.tolist() == [5, 17]
     for place in ({"row": [1, 2], "column": [1, 1]}, {"x": [10.5, 20], "y": [3, 3]}):
         assert level_of(table(), {"bag": [1, 3], **place, "label": [1, 0]}) == ("bag", [1, 3])
 

@@ -16,10 +16,14 @@ from fewlabels.core.ratings import rater_key
 
 @dataclass(frozen=True)
 class Asked:
-    """How each row that was ever asked was `Selected`, with its weight; and the latest batch's rows still waiting."""
+    """How each row that was ever asked was `Selected`, with its weight; and the latest batch's rows still waiting.
+
+    `others` has the same for questions at the level that is not the rows', by level and id.
+    """
 
     selections: dict[int, tuple[int, float]] = field(default_factory=dict)
     waiting: list[int] = field(default_factory=list)
+    others: dict[str, tuple[int, float]] = field(default_factory=dict)
 
     def record(self, questions: Questions) -> None:
         """Remember a batch."""
@@ -27,11 +31,19 @@ class Asked:
         how = zip(questions.selected.tolist(), questions.weights.tolist(), strict=True)
         self.selections.update(zip(self.waiting, how, strict=True))
 
-    def record_plan(self, plan: Plan) -> None:
+    def record_plan(self, plan: Plan, items: Items) -> None:
         """Remember a plan. Its raters answer in no fixed order, so no question counts as passed over."""
-        plan, self.waiting[:] = plan[plan.rows >= 0], []
+        own = plan.levels == items.level
+        rest, plan, self.waiting[:] = plan[~own], plan[own], []
+        how = zip(rest.selected.tolist(), rest.weights.tolist(), strict=True)
+        self.others.update(zip(map(_key, rest.levels.tolist(), rest.ids.tolist()), how, strict=True))
         how = zip(plan.selected.tolist(), plan.weights.tolist(), strict=True)
-        self.selections.update(zip(plan.rows.tolist(), how, strict=True))
+        self.selections.update(zip(items.index.find(plan.ids).tolist(), how, strict=True))
+
+    def away_from(self, items: Items) -> "Asked":
+        """The same memory, once the rows are no longer these items."""
+        theirs = {_key(items.level, items.ids[row]): how for row, how in self.selections.items()}
+        return Asked(others=self.others | theirs)
 
     def answered(self, items: Items, told: Answers) -> tuple[Answers, "Asked"]:
         """The answers marked with how they were selected, and what is left waiting after them.
@@ -43,6 +55,9 @@ class Asked:
         how = np.array([self.selections.get(row, (Selected.GIVEN, 1.0)) for row in rows]).reshape(-1, 2)
         # An answer to a question about a bag is that bag's, even if an item has the same id.
         level = np.where(of_bags & (how[:, 0] != Selected.GIVEN), np.int8(Level.BAG), told.level)
+        for at, key in enumerate(map(_key, told.level.tolist(), told.id.tolist()) if self.others else ()):
+            if key in self.others and (how[at, 0] == Selected.GIVEN or level[at] != told.level[at]):
+                how[at], level[at], rows[at] = self.others[key], told.level[at], -1
         told = replace(told, level=level, selected=how[:, 0].astype(np.int8), weight=how[:, 1])
 
         replied = set(rows)
@@ -58,7 +73,11 @@ class Asked:
                 weight=[self.selections[row][1] for row in passed],
             )
             told = Answers.joined([blanks, told])
-        return told, Asked(self.selections, self.waiting[reached:])
+        return told, Asked(self.selections, self.waiting[reached:], self.others)
+
+
+def _key(level: int, name: Any) -> str:
+    return f"{level:d} {id_key(name)}"
 
 
 def lined_up(ids: Values, labels: Any) -> Any:

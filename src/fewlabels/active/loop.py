@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from numbers import Integral
 from operator import index
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fewlabels.active.asked import Asked, corrected, lined_up
+from fewlabels.active.everywhere import pool_predictions
 from fewlabels.active.fitted import Fitted
 from fewlabels.active.planning.plan import Plan, make_plan, most_questions
 from fewlabels.active.planning.team import Team, fallible_raters, level_named
@@ -18,9 +20,8 @@ from fewlabels.active.settings import Settings
 from fewlabels.active.strategies import Situation, Strategy, make_strategy
 from fewlabels.assessment.curve import Advice
 from fewlabels.assessment.estimate import Estimate, too_few
-from fewlabels.assessment.outside import Seen
 from fewlabels.assessment.summary import Assessment
-from fewlabels.core.answers import NO_ANSWERS, Answers, Level
+from fewlabels.core.answers import NO_ANSWERS, Answers, Level, as_level
 from fewlabels.core.arrays import Floats, Ints, Values, as_values
 from fewlabels.core.decision import Goal, Objective
 from fewlabels.core.errors import InputError
@@ -30,8 +31,6 @@ from fewlabels.core.ratings import Ratings, rater_key
 from fewlabels.core.scale import Kind, check_declared
 from fewlabels.learners.registry import opened, reads_pixels
 from fewlabels.modelfile.archive import write_archive
-from fewlabels.modelfile.familiarity import Familiarity
-from fewlabels.modelfile.instance_scores import score_scale
 from fewlabels.modelfile.model import Model
 from fewlabels.sources import read_items
 from fewlabels.sources.answers import read_labels
@@ -41,6 +40,9 @@ from fewlabels.sources.levels import with_levels
 from fewlabels.sources.saving import source_from_plain, source_to_plain
 from fewlabels.tables import table_like
 
+if TYPE_CHECKING:
+    from fewlabels.raters.quality import Quality
+
 
 class ActiveLearner:
     """Says which items to label, learns from the answers, and says how good it is.
@@ -49,7 +51,7 @@ class ActiveLearner:
     ----------
     items : path, array, dataframe or Items
         The pool: a table, or a folder of images or of HDF5 files. A `label` column is neither a feature nor told;
-        see `add`. Once any label is a bag's, the pool is the bags, and labels of items are known instances.
+        see `add`. Labels may be for items, for bags or both. The level with the main labels gives the rows: see `at`.
     classes : sequence, optional
         The classes, in order. Any other label is then an error. By default they come from the labels.
     strategy : str or Strategy
@@ -207,11 +209,10 @@ class ActiveLearner:
         team = Team.of(costs, available, fallible_raters(log))
         fitted = self._fitted
         if team.prices_level(Level.BAG) and self.items.instances is None:
-            fitted = Fitted.of(self._source, log, self.settings, bags=True)
+            fitted = fitted.at(Level.BAG)
         situation = self._situation(fitted, most_questions(n, budget, team), fit=bool(fitted.items.features.shape[1]))
         plan = make_plan(fitted, situation, team, budget, each, pending)
-        if fitted is self._fitted:
-            self._asked.record_plan(plan)
+        self._asked.record_plan(plan, self.items)
         return plan
 
     def _situation(self, fitted: Fitted, n: int, fit: bool = True) -> Situation:
@@ -266,15 +267,46 @@ class ActiveLearner:
             self._memory, self._last_read = {}, {}
 
     def _take(self, source: Items, logs: Sequence[Answers], asked: Asked) -> None:
-        before = self.items.ids
+        before = self.items
         self._fitted = Fitted.of(source, Answers.joined(logs), self.settings)
         self._source, self._asked = source, asked
-        if self.items.ids is not before:  # the rows are now other things, such as bags
-            self._asked, self._memory, self._last_read = Asked(), {}, {}
+        if self.items.ids is not before.ids:  # the rows are now other things, such as bags
+            self._asked, self._memory, self._last_read = asked.away_from(before), {}, {}
 
-    def predictions(self, X: Any = None) -> Predictions:
-        """Ids, labels and probabilities together, for new items or for the pool."""
-        return self._fitted.predictions(None if X is None else self._read(X))
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Which of "item" and "bag" have labels. The first is that of `items`, if that has any."""
+        fitted = self._fitted
+        order = (fitted.level, Level(1 - fitted.level))
+        counts = (len(fitted.ratings), len(fitted.mix.ratings(order[1])) if fitted.mix else 0)
+        return tuple(level.name.lower() for level, n in zip(order, counts, strict=True) if n)
+
+    def at(self, level: Any) -> "ActiveLearner":
+        """The loop as it stands, with each "item" or each "bag" as a row: for that level's estimate, report or model.
+
+        It is a snapshot. Go on telling the loop itself.
+        """
+        view = copy(self)
+        view._fitted = self._fitted.at(as_level(level))
+        view._asked, view._memory, view._last_read = Asked(), {}, {}
+        return view
+
+    def quality(self, level: Any = None) -> "Quality":
+        """How good each rater is, at one level. Its `columns` are those of `raters.csv`."""
+        return (self._fitted if level is None else self._fitted.at(as_level(level))).quality
+
+    def predictions(self, X: Any = None, level: Any = None, *, labelled: bool = True) -> Predictions:
+        """Ids, labels and probabilities together, for new items or for the pool.
+
+        With `level`, they are for every "item" or every "bag", whichever of those have labels. Without `labelled`,
+        the pool gets the model's own, with no label written over them.
+        """
+        fitted = self._fitted
+        if X is None:
+            return pool_predictions(fitted if level is None else fitted.at(as_level(level)), labelled)
+        if level is None and len(fitted.ratings):
+            return fitted.predictions(self._read(X))
+        return fitted.model().predictions(X, fitted.level if level is None else level)
 
     def _read(self, X: Any) -> Items:
         """New items. A small array that comes again, as a test set does after each round, is read only once."""
@@ -316,19 +348,14 @@ class ActiveLearner:
 
     def model(self) -> Model:
         """The model as it stands, without the pool's ids. It keeps the features of some rows."""
-        fitted, items = self._fitted, self.items
-        learner, seen = fitted.learner, Seen.of(items, fitted.evidence.rows)
-        familiarity = Familiarity.of(items, self.settings.seed)
-        scores = score_scale(learner, items, fitted.evidence.rows, fitted.evidence.belief)
-        scale, goal = self.ratings.scale, self.settings.goal
-        return Model(items.recipe, scale, learner, goal, fitted.class_weights, familiarity, seen, *scores)
+        return self._fitted.model()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the pool's features, the answers and the settings, so that `fewlabels.load` can carry on."""
         crops = reads_pixels(self.settings.learner)
         contents = {
             "arguments": self.settings.to_plain(),
-            "items": source_to_plain(self._source, self.items.instances is not None, crops),
+            "items": source_to_plain(self._source, self._fitted.mix is not None, crops),
             "answers": vars(self._fitted.log),
             "asked": vars(self._asked),
         }

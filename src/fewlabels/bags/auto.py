@@ -10,7 +10,7 @@ from fewlabels.bags.instance_map import corrected, fit_map, map_scores
 from fewlabels.bags.matched_filter import fit_filters, soft_maximum
 from fewlabels.bags.ridge import as_filter, fit_ridge, predict_ridge
 from fewlabels.bags.training import Training
-from fewlabels.bags.views import describe_bags, describe_instances, fit_views
+from fewlabels.bags.views import describe_bags, describe_instances, fit_views, instance_views
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.bags import Bags
 from fewlabels.learners.logistic import softmax
@@ -52,6 +52,9 @@ class BagClassifier(BagLearner):
     def _with_marks(self, training: Training) -> Training:
         return training
 
+    def _described(self, bags: Bags, instances: dict[str, Floats]) -> dict[str, Floats]:
+        return describe_bags(self.views_, bags, instances)
+
     def _learn(self, training: Training) -> None:
         bags, targets = training.bags, training.targets
         rng = np.random.default_rng(self.random_state or 0)
@@ -59,7 +62,7 @@ class BagClassifier(BagLearner):
         instances, marked = (describe_instances(self.views_, some) for some in (bags.instances, training.marked))
         held_out, pooled, self.ridges_, self.filters_, self.links_ = {}, {}, {}, {}, {}
         centres = rng.permutation(len(bags))[:_CENTRES]
-        for name, features in describe_bags(self.views_, bags, instances).items():
+        for name, features in self._described(bags, instances).items():
             self.ridges_[name], held_out[name] = fit_ridge(
                 features, targets, training.units, centres, linear=name == "mean", standardise=name == "mean-min"
             )
@@ -70,7 +73,9 @@ class BagClassifier(BagLearner):
             self.filters_[name] = {"weights": weights, "offsets": offsets}
             self.links_[name] = fit_link(pooled[name], targets)
             held_out[name] = linked(self.links_[name], pooled[name])
-        weights, self.intercept_ = fit_blend(np.dstack(list(held_out.values())), targets)
+        members = np.dstack(list(held_out.values()))
+        weights, self.intercept_ = fit_blend(members, targets)
+        self.held_out = softmax(members @ weights + self.intercept_), targets
         self.weights_ = dict(zip(held_out, weights.tolist(), strict=True))
         filters = {**self.filters_, "mean": as_filter(self.ridges_["mean"], bags.instances)}
         found = fit_map(filters, {**pooled, "mean": held_out["mean"]}, targets)
@@ -80,7 +85,7 @@ class BagClassifier(BagLearner):
         instances = describe_instances(self.views_, bags.instances)
         shares = {
             name: predict_ridge(self.ridges_[name], features)
-            for name, features in describe_bags(self.views_, bags, instances).items()
+            for name, features in self._described(bags, instances).items()
         }
         for name, found in self.filters_.items():
             pooled = soft_maximum(bags, instances[name] @ found["weights"])[0] - found["offsets"]
@@ -89,6 +94,17 @@ class BagClassifier(BagLearner):
 
     def _instance_scores(self, bags: Bags) -> Floats:
         return map_scores(self.map_, describe_instances(self.views_, bags.instances))
+
+
+class CauseFinder(BagClassifier):
+    """Only the members that score instances."""
+
+    def _described(self, bags: Bags, instances: dict[str, Floats]) -> dict[str, Floats]:
+        return {"mean": bags.mean(bags.instances)}
+
+    def _learn(self, training: Training) -> None:
+        super()._learn(training)
+        self.views_ = instance_views(self.views_)
 
 
 def _inner_folds(training: Training, rng: np.random.Generator) -> Ints:

@@ -79,7 +79,7 @@ class BagLearner(ClassifierMixin, BaseEstimator):
         weighty = targets[held].sum(axis=1) > 0
         if not weighty.all():
             bags, held = bags[weighty], held[weighty]
-        rows, targets = rows[held], np.asarray(targets[held], float)
+        rows, targets, self.trained = rows[held], np.asarray(targets[held], float), held
         weights = targets.sum(axis=0)
         self.seen_ = np.flatnonzero(weights > 0)
         self.prior_ = weights / weights.sum() if len(self.seen_) else np.ones(len(weights)) / max(len(weights), 1)

@@ -24,6 +24,24 @@ def is_for_bags(learner: Any) -> bool:
     return name not in LEARNERS
 
 
+def sees_instances(learner: Any) -> bool:
+    """Whether a bag learner, or its name, can take labels of instances."""
+    return bool(getattr(BAG_LEARNERS[learner]() if isinstance(learner, str) else learner, "scores_instances", False))
+
+
+def linked_learner(items: Items, kind: Kind, learner: Any, seed: int) -> Learner:
+    """`learner_for`, where instances in bags have labels. A learner serves its own level, and auto the other."""
+    of_bags = items.instances is not None
+    own = is_for_bags(learner) == of_bags
+    made = learner_for(items, kind, learner if own else "auto", seed)
+    if items.across is None or (of_bags and own):
+        return made
+    from fewlabels.bags.guided import Guided
+    from fewlabels.bags.pooling import Pooling
+
+    return Pooling(seed) if of_bags else Guided(made, seed)
+
+
 def learner_for(items: Items, kind: Kind, learner: Any, seed: int) -> Learner:
     """A fresh learner for these items and this kind of label, from a name or an object."""
     if items.instances is None:

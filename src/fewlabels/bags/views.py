@@ -44,6 +44,13 @@ def fit_views(bags: Bags, rng: np.random.Generator) -> Views:
     }
 
 
+def instance_views(views: Views) -> Views:
+    """Only what `describe_instances` needs."""
+    landmarks = views["prototypes"][views["singly"][:_LANDMARKS]]
+    kept = {name: views[name] for name in ("axes", "gamma", "basis")}
+    return {**kept, "prototypes": landmarks, "singly": np.arange(len(landmarks))}
+
+
 def describe_instances(views: Views, instances: Floats) -> dict[str, Floats]:
     """The features as they are, with their tails drawn in, and as Nyström features of a Gaussian kernel on those."""
     straight, landmarks = np.arcsinh(instances), np.arcsinh(views["prototypes"][views["singly"][:_LANDMARKS]])

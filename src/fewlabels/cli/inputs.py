@@ -1,7 +1,6 @@
 """From the shared options to the library's objects, saying what was read."""
 
 import csv
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -98,7 +97,6 @@ def open_answers(files: LabelFiles, items: Items, meta: Path | None = None) -> A
 def open_loop(path: Path, reading: ItemOptions, files: LabelFiles, model: ModelOptions, **more: Any) -> "ActiveLearner":
     """The loop, with all the labels so far."""
     from fewlabels.active.loop import ActiveLearner
-    from fewlabels.active.marks import UnusedLabels
 
     items = open_items(path, reading)
     settings = {**vars(model), "classes": names(model.classes), **more}
@@ -109,7 +107,6 @@ def open_loop(path: Path, reading: ItemOptions, files: LabelFiles, model: ModelO
     if len(loop.ratings):
         tell(f"Read {loop.ratings}.")
     tell_news(items, loop.items)
-    warnings.simplefilter("ignore", UnusedLabels)  # the notes have said it
     unlabelled = np.delete(loop.items.ids, loop.ratings.target)
     if loop.items.instances is not None and 0 < len(unlabelled) < len(loop.items):
         tell(f"No label for {count(len(unlabelled), 'bag')}: {listing(unlabelled)}.")

@@ -18,6 +18,13 @@ class Level(IntEnum):
     BAG = 1
 
 
+def as_level(name: Any) -> Level:
+    """The level that "item" or "bag" stands for."""
+    if not isinstance(name, Level) and str(name).upper() not in Level.__members__:
+        raise InputError(f"There is no level {name!r}. Give 'item' or 'bag'.")
+    return name if isinstance(name, Level) else Level[name.upper()]
+
+
 class Selected(IntEnum):
     """How a target came to be labelled, which decides what its label can say about accuracy."""
 

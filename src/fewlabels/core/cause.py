@@ -33,8 +33,14 @@ def named_cause(scale: Scale, goal: Goal) -> int | None:
 
 def plain_cause(pair: Sequence[Any]) -> int | None:
     """The position of the class whose partner, and not itself, is called "normal", 0 or the like."""
-    first, second = (bool(_ABSENCE.fullmatch(id_key(name))) for name in pair)
-    return None if first == second else int(first)
+    absent = absence(pair)
+    return None if absent is None else 1 - absent
+
+
+def absence(classes: Sequence[Any]) -> int | None:
+    """The position of the one class that is called "normal", 0 or the like."""
+    found = [code for code, name in enumerate(classes) if _ABSENCE.fullmatch(id_key(name))]
+    return found[0] if len(found) == 1 else None
 
 
 def learnt_cause(learner: Any, peaks: Sequence[Floats]) -> int:

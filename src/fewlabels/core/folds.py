@@ -62,7 +62,8 @@ def cross_fit(
 
     def tested(part: tuple[Ints, Ints]) -> Floats:
         train, test = part
-        return clone(learner, safe=False).learn(items, rows[train], targets[train]).proba(items, rows[test])
+        fitted = clone(learner, safe=False).learn(items.hiding(rows[test]), rows[train], targets[train])
+        return fitted.proba(items, rows[test])
 
     threaded = getattr(learner, "thread_safe", False) and sum(len(train) for train, _ in parts) > _WORTH_THREADS
     for (_, test), proba in zip(parts, track(mapped(tested, parts, threaded), description, len(parts)), strict=True):

@@ -12,6 +12,7 @@ from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, scramble
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import IdIndex, id_key
+from fewlabels.core.link import Across
 from fewlabels.core.scene import Scene
 
 T = TypeVar("T")
@@ -64,6 +65,8 @@ class Items:
         access. `features` is then a light summary, such as the mean instance.
     marks : mapping, optional
         Known instances. For a bag's row: their positions in that bag, and their soft targets.
+    across : Across, optional
+        Where both bags and instances have labels, those of the level that the rows are not.
     channels : tuple of str
         The names of the channels of `pixels`, or none for grey and colour.
     scenes : callable, optional
@@ -86,6 +89,7 @@ class Items:
     marks: Mapping[int, tuple[Ints, Floats]] | None = None
     channels: tuple[str, ...] = ()
     scenes: Callable[[str], Scene] | None = None
+    across: Across | None = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -98,6 +102,11 @@ class Items:
 
     def __repr__(self) -> str:
         return f"Items({len(self):,} rows, {self.features.shape[1]:,} features)"
+
+    @property
+    def level(self) -> Level:
+        """What a row is."""
+        return Level.ITEM if self.instances is None else Level.BAG
 
     @property
     def noun(self) -> str:
@@ -137,6 +146,12 @@ class Items:
         if whole := {slide: next(iter(groups.values())) for slide, groups in given.items() if len(groups) == 1}:
             group[default] = [whole.get(slide, slide) for slide in group[default].tolist()]
         return replace(self, group=group)
+
+    def hiding(self, rows: Ints) -> Self:
+        """The same items, less what the other level says of these rows' groups. A test of the rows trains on that."""
+        if self.across is None:
+            return self
+        return replace(self, across=self.across.without(np.isin(self.units, self.units[rows])))
 
     def to_plain(self) -> dict[str, Any]:
         """The ids, features and structure as plain data. Pixels and raw columns stay with their source."""

@@ -29,6 +29,9 @@ WRAPPERS = Registry(
     {
         "borrowed": "fewlabels.learners.borrowed:Borrowed",
         "auto-regressor": "fewlabels.learners.regressor:AutoRegressor",
+        "guided": "fewlabels.bags.guided:Guided",
+        "pooling": "fewlabels.bags.pooling:Pooling",
+        "cause-finder": "fewlabels.bags.auto:CauseFinder",
         "borrowed-regressor": "fewlabels.learners.regressor:BorrowedRegressor",
     },
 )

@@ -10,13 +10,14 @@ import polars as pl
 
 from fewlabels.assessment.outside import Seen, assess_outside
 from fewlabels.assessment.summary import Assessment
-from fewlabels.core.answers import Answers
+from fewlabels.core.answers import Answers, Level, as_level
 from fewlabels.core.arrays import Bools, Floats, Values
 from fewlabels.core.cause import named_cause
 from fewlabels.core.decision import Goal, decide
 from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.learner import Learner
+from fewlabels.core.link import Link
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import track
 from fewlabels.core.scale import Scale
@@ -24,11 +25,15 @@ from fewlabels.modelfile.archive import write_archive
 from fewlabels.modelfile.estimator import LEARNER_METHODS
 from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import deciding_slides, scored_bags
+from fewlabels.modelfile.levels import ODDS_RANGE, InstanceOdds, instance_proba, pooled_proba, proba_from_scores
 from fewlabels.modelfile.methods import Unsavable
 from fewlabels.sources import read_answers, read_items
-from fewlabels.sources.instances import instances_of
+from fewlabels.sources.gathering import as_bags
+from fewlabels.sources.instances import instances_of, origin_of
 from fewlabels.sources.items import broken_rows
 from fewlabels.sources.levels import Pool, with_levels
+from fewlabels.sources.slides import open_slides
+from fewlabels.sources.tiles import owners
 from fewlabels.tables.frames import table_like
 
 _INSTANCES_AT_ONCE = 100_000
@@ -39,6 +44,7 @@ class Model:
     """What `train` writes and `ActiveLearner.model` gives. It takes raw tables, arrays or image folders.
 
     A model that learnt from bags gives a label for each bag. It also takes HDF5 folders and lists of 2-D arrays.
+    One that learnt from both bags and instances holds a model of each, and `level=` chooses between them.
 
     Examples
     --------
@@ -59,6 +65,8 @@ class Model:
     seen: Seen
     score_range: Floats | None = None
     learnt_cause: int = 1
+    link: Link | None = None
+    other: "Model | None" = None
 
     def __repr__(self) -> str:
         return f"Model({self.scale})"
@@ -68,14 +76,48 @@ class Model:
         """The classes, in the order of the columns of `predict_proba`."""
         return self.scale.values
 
+    @property
+    def level(self) -> Level:
+        """What it labels, unless it is asked for the other."""
+        return Level.BAG if "bags" in self.recipe else Level.ITEM
+
+    def at(self, level: Any) -> "Model | None":
+        """The model of the "item" or the "bag" level, or None if that had no labels."""
+        if as_level(level) == self.level:
+            return self
+        return self.other and replace(self.other, link=self.link, other=replace(self, link=None, other=None))
+
+    def checked_link(self) -> Link:
+        """What takes the classes of instances to those of bags."""
+        if self.link is None:
+            raise InputError("This model has no classes of instances from which to tell a bag's. Give labels of bags.")
+        return self.link
+
     def read(self, source: Any, **options: Any) -> Items:
         """New data with the features that the model trained on. The options are those of `read_items`."""
         return read_items(source, recipe=self.recipe, **options)
 
-    def predictions(self, source: Any) -> Predictions:
-        """Ids, labels and probabilities together."""
-        items = self.read(source)
-        return Predictions(items.ids, self._proba(items), self.scale, self.class_weights)
+    def predictions(self, source: Any, level: Any = None) -> Predictions:
+        """Ids, labels and probabilities together. With `level`, for each "item" or each "bag", whichever had labels."""
+        model = self if level is None else self.at(level)
+        if model is None:
+            return self._across(source)
+        if level is not None and model.level == Level.ITEM and (slides := _slides_of(source)) is not None:
+            return Predictions(*instance_proba(model.learner, model.recipe, slides), model.scale, model.class_weights)
+        items = model.read(source)
+        return Predictions(items.ids, model._proba(items), model.scale, model.class_weights)
+
+    def _across(self, source: Any) -> Predictions:
+        """For the level that had no labels."""
+        if self.level == Level.BAG:
+            cause = self.score_columns.get("score", 1)
+            ids, proba = proba_from_scores(self.learner, self.read(source), self.score_range, cause)
+        else:
+            items = _slides_of(source) or self.read(source)
+            bags, made = as_bags(items), self.predictions(items, Level.ITEM)
+            owner = owners(bags, Items(made.ids, made.belief))
+            ids, proba = bags.ids, pooled_proba(self.checked_link(), owner, made.belief, len(bags))
+        return Predictions(ids, proba, self.scale, np.ones(proba.shape[1]))
 
     def _proba(self, items: Items) -> Floats:
         if items.instances is None:
@@ -111,14 +153,30 @@ class Model:
         """The name of each column of instance scores, with the position of its class."""
         if len(self.scale.classes) == 2:
             named = named_cause(self.scale, self.goal)
+            if named is None and self.level == Level.BAG and self.link is not None and self.link.binds:
+                named = 1 - self.link.plain
             return {"score": self.learnt_cause if named is None else named}
         return {f"score_{name}": code for code, name in enumerate(self.scale.classes)}
 
     def scored_bags(self, source: Any, smooth: float = 0) -> Iterator[pl.DataFrame]:
         """The rows of `score_instances`, a bag at a time."""
-        if "bags" not in self.recipe:
+        model = self.at(Level.BAG)
+        if model is None:
             raise InputError("This model learnt from single items, not from bags. Use predict_proba.")
-        return scored_bags(self.learner, self.read(source), self.score_columns, smooth)
+        bags, scorer = model.read(source), model.learner
+        if (inner := model._scoring_model) is not None:
+            scorer = InstanceOdds(inner.learner, inner.recipe, model.checked_link(), bags)  # type: ignore[assignment]
+        return scored_bags(scorer, bags, model.score_columns, smooth)
+
+    @property
+    def _scoring_model(self) -> "Model | None":
+        """The model of instances, if its classes speak for those of these bags."""
+        return self.other if self.link is not None and self.link.speaks.any(axis=0).sum() > 1 else None
+
+    @property
+    def map_range(self) -> Floats | None:
+        """For each class of bag, the scores of a plain and of a telling instance. None if there are no scores."""
+        return self.score_range if self._scoring_model is None else np.outer(ODDS_RANGE, np.ones(len(self.classes_)))
 
     def score_instances(self, source: Any, smooth: float = 0) -> Any:
         """A table with a row for each instance, bag by bag: `id`, `bag`, `row`, any place, and its score.
@@ -135,6 +193,9 @@ class Model:
         if labels is None and items.labels is None:
             raise InputError(f"There is no label column in {items.source}. Give the labels (--labels).")
         answers = with_levels(items, read_answers(items.labels if labels is None else labels, items=items))
+        if items.instances is None and 0 < np.count_nonzero(answers.level) < len(answers):
+            note = f"The test is of items, so it leaves out {count(int(answers.level.sum()), 'label')} of bags."
+            items, answers = replace(items, notes=(*items.notes, note)), answers[answers.level == Level.ITEM]
         pool = Pool.of(items, answers, bags=items.instances is not None)
         if pool.items.noun != items.noun:
             raise InputError("These labels are for whole bags, but the model labels single items. Give theirs.")
@@ -146,13 +207,27 @@ class Model:
         note = f"The test is of bags, so it leaves out {count(len(pool.of_instances), 'label')} of instances."
         return replace(pool.items, notes=(*pool.items.notes, note)), pool.of_rows
 
+    def tested_by(self, source: Any, labels: Any = None) -> "list[Model]":
+        """The models that some labels can test: this one first, and the other level's if there is one."""
+        if self.other is None:
+            return [self]
+        items = self.read(source)
+        given = items.labels if labels is None else labels
+        levels = set() if given is None else set(with_levels(items, read_answers(given, items=items)).level.tolist())
+        models = (self.at(level) for level in (self.level, self.other.level) if level in levels)
+        return [model for model in models if model is not None] or [self]
+
     def evaluate(self, source: Any, labels: Any = None) -> Assessment:
         """Test on outside items. `labels` is a labels file or table; by default, the items' `label` column."""
-        items, answers = self.test_set(source, labels)
-        return assess_outside(items, answers, self.predictions(items), self.seen)
+        model = self.tested_by(source, labels)[0]
+        items, answers = model.test_set(source, labels)
+        return assess_outside(items, answers, model.predictions(items), model.seen)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file, which `fewlabels.load` opens."""
+        write_archive(path, "model", self._contents())
+
+    def _contents(self) -> dict[str, Any]:
         try:
             learner = LEARNER_METHODS.to_plain(self.learner)
         except Unsavable as error:
@@ -161,7 +236,8 @@ class Model:
                 "estimator with plain settings, or save the ActiveLearner and pass your learner to load."
             ) from error
         parts = {name: vars(getattr(self, name)) for name in ("scale", "goal", "familiarity", "seen")}
-        write_archive(path, "model", {**vars(self), **parts, "learner": learner})
+        levels = {"link": self.link and vars(self.link), "other": self.other and self.other._contents()}
+        return {**vars(self), **parts, **levels, "learner": learner}
 
     @classmethod
     def from_contents(cls, contents: dict[str, Any]) -> "Model":
@@ -176,6 +252,8 @@ class Model:
             Seen(**contents["seen"]),
             contents["score_range"],
             contents["learnt_cause"],
+            Link(**contents["link"]) if contents.get("link") else None,
+            cls.from_contents(contents["other"]) if contents.get("other") else None,
         )
         example = Items.ready(model.familiarity.examples[:1])
         if "bags" in model.recipe:
@@ -184,3 +262,9 @@ class Model:
             example = model.learner.example()
         Predictions(example.ids, model.learner.proba(example), model.scale, model.class_weights).columns()
         return model
+
+
+def _slides_of(source: Any) -> Items | None:
+    """A source that has an array for each slide, unread."""
+    found = origin_of(source) if isinstance(source, Items) else open_slides(source)
+    return found if found is not None and found.instances is not None else None

@@ -12,11 +12,13 @@ from fewlabels.raters.models.difficulty import Difficulty
 from fewlabels.raters.models.equal import Equal
 from fewlabels.raters.models.ordinal import Ordinal
 from fewlabels.raters.models.pooled import Pooled
+from fewlabels.raters.models.profiles import Profiles
 from fewlabels.raters.models.subtypes import Subtypes
 from fewlabels.raters.panel import Panel
 from fewlabels.raters.suspects import pairwise_kappa
 
 _MOST_LAYERED_CLASSES = 12
+_SPARSE = 4  # ratings to a target
 _LOOSE, _CLOSE, _EXACT = 0.7, 0.95, 0.99  # kappas within a group
 _COPYING_SLOPE = 15.0
 
@@ -32,6 +34,9 @@ def choose(
         return [loop.run(Ordinal(panel, so_far), predicted)]
     if not panel.smoothed:
         return [loop.run(DawidSkene(panel, so_far), predicted)]
+    if panel.planned and panel.times.mean() < _SPARSE:
+        # A plan asks again where raters differ, and asks the best most. The other models lean on a vote that this bends.
+        return [loop.run(Profiles(panel, so_far), predicted)]
     independent = _independent(panel, loop, so_far, predicted)
     best = independent.held_out_score()
     fits: list[Fit[RaterModel]] = [independent]

@@ -15,13 +15,14 @@ from fewlabels.raters.models.base import RaterModel
 from fewlabels.raters.out_of_fold import OutOfFold
 from fewlabels.raters.panel import Panel
 from fewlabels.raters.priors import Priors, pseudo_counts
-from fewlabels.raters.vote import as_given, hardened
+from fewlabels.raters.vote import as_given, contradicted, hardened, reconciled
 
 _FEWEST_CHECKED = 10
 _FEWEST_TO_PREDICT = 20
 _MOST_ROUNDS = 4
 _TARGETS_MOVE, _SHARES_MOVE = 0.12, 0.015
 _HEDGE = 0.1
+_FEWEST_CONTRADICTED, _SHARE_CONTRADICTED = 4, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,8 @@ class Evidence:
         The fitted rater models; none where the labels were taken as given.
     log_likelihood : float or None
         Of the labels, where the method has one. For an average it is that of the best model.
+    predicted : array like `belief`, or None
+        What the features alone say, out of fold. None if they had no part in the belief.
     """
 
     rows: Ints
@@ -53,6 +56,7 @@ class Evidence:
     method: str
     models: tuple[RaterModel, ...] = ()
     log_likelihood: float | None = None
+    predicted: Floats | None = None
 
     @property
     def model(self) -> RaterModel | None:
@@ -70,6 +74,7 @@ def fit_evidence(
     max_iter: int = 100,
     tol: float = 1e-4,
     seed: int = 0,
+    linked: Floats | None = None,
 ) -> Evidence:
     """Estimate the truth, the raters and a learner together.
 
@@ -87,6 +92,9 @@ def fit_evidence(
         As for `Consensus`.
     seed : int
         Decides the folds.
+    linked : array of shape (len(ratings.ids), classes), optional
+        The log-likelihood of each class from the labels at the other level, as `weigh_levels` gives it. It checks
+        the raters as a second opinion does.
 
     Examples
     --------
@@ -104,30 +112,35 @@ def fit_evidence(
     if items is None or not items.features.shape[1] or not n:
         learner = None
     checked = _checked_targets(ratings, target, n, method, stated=bool(pseudo_counts(priors, ratings)))
+    if linked is not None:
+        linked = linked[rows]
+        checked = max(checked, 0 if method in VOTES else _checked_by_link(ratings, target, linked))
     guided = learner is not None and (n if method == "raykar" else checked) >= _FEWEST_TO_PREDICT
 
     fits: list[Fit[RaterModel]] = []
+    predicted = None
     if (checked or guided) and not ratings.gold.all() and np.ptp(ratings.label):
-        panel = Panel.of(ratings, target, n, priors)
+        panel = Panel.of(ratings, target, n, priors, linked)
         fits = fit_method(method, panel, scale.kind, loop)
         opinion = belief = _together([fit.belief for fit in fits], panel, k)
         if guided and learner is not None and items is not None:
             guide, used = OutOfFold(learner, items, rows, belief if k else None, seed), panel.classes if k else [0, 1]
             for _ in range(_MOST_ROUNDS):
-                fits = fit_method(method, panel, scale.kind, loop, belief[:, used], guide.predict(belief)[:, used])
+                predicted = guide.predict(belief)
+                fits = fit_method(method, panel, scale.kind, loop, belief[:, used], predicted[:, used])
                 before, belief = belief, _together([fit.belief for fit in fits], panel, k)
                 if method != "raykar" and (not k or _settled(before, belief)):
                     break
             opinion = _together([fit.opinion for fit in fits], panel, k)
     else:
         belief = as_given(target, ratings.label, ratings.gold, n, k)
+        belief = belief if linked is None else reconciled(belief, linked, target[ratings.gold])
         opinion = belief = hardened(belief) if method == HARD_VOTE else belief
     if learner is not None and items is not None:
         learner = learner.learn(items, rows, belief)
     models, total = tuple(fit.model for fit in fits), [fit.log_likelihood for fit in fits if fit.model.generative]
-    return Evidence(
-        rows, belief, opinion, learner, name_of(method, scale.kind, models), models, max(total, default=None)
-    )
+    name = name_of(method, scale.kind, models)
+    return Evidence(rows, belief, opinion, learner, name, models, max(total, default=None), predicted)
 
 
 def _in_order_of_first(targets: Ints) -> tuple[Ints, Ints]:
@@ -154,6 +167,14 @@ def _checked_targets(ratings: Ratings, target: Ints, n_targets: int, method: str
     # A handful of second opinions must not cast doubt on all the other labels.
     enough = n_checked >= min(_FEWEST_CHECKED, n_targets / 2)
     return n_checked if enough and (checked & _varies(ratings.label, target, n_targets)).any() else 0
+
+
+def _checked_by_link(ratings: Ratings, target: Ints, linked: Floats) -> int:
+    """How many targets the other level can check; 0 if it finds so few labels wrong that they may be slips."""
+    blind = ~ratings.gold & ~ratings.hinted
+    said = np.eye(linked.shape[1])[ratings.label[blind].astype(np.intp)]
+    wrong, checked = contradicted(said, linked[target[blind]]).sum(), int((np.ptp(linked, axis=1) > 1).sum())
+    return checked if wrong >= max(_FEWEST_CONTRADICTED, _SHARE_CONTRADICTED * checked) else 0
 
 
 def _varies(values: Values, target: Ints, n_targets: int) -> Bools:

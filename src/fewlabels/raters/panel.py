@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from fewlabels.core.answers import Selected
 from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.ratings import Ratings
 from fewlabels.raters.priors import Priors, pseudo_counts
-from fewlabels.raters.vote import as_given
+from fewlabels.raters.vote import as_given, reconciled
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Panel:
         The user's prior for a rater: pseudo-counts by true class and answer, or a Gamma's shape and rate.
     smoothed : bool
         Whether the other raters get a model's own prior.
+    linked : array like `vote`, optional
+        The log-likelihood of each class from the labels at the other level. The vote allows for it.
+    planned : bool
+        Whether a loop asked for most of the ratings.
     """
 
     target: Ints
@@ -44,9 +49,13 @@ class Panel:
     known: Ints
     stated: Mapping[int, Floats] = field(default_factory=dict)
     smoothed: bool = True
+    linked: Floats | None = None
+    planned: bool = False
 
     @classmethod
-    def of(cls, ratings: Ratings, target: Ints, n_targets: int, priors: Priors = None) -> Self:
+    def of(
+        cls, ratings: Ratings, target: Ints, n_targets: int, priors: Priors = None, linked: Floats | None = None
+    ) -> Self:
         """Arrange ratings, given each one's position among the rated targets."""
         label: Values = ratings.label
         classes = np.empty(0, np.intp)
@@ -58,6 +67,9 @@ class Panel:
             stated = {rater: counts[np.ix_(classes, classes)] for rater, counts in stated.items()}
         gold = ratings.gold
         vote = as_given(target, label, gold, n_targets, len(classes))
+        if linked is not None:
+            linked = linked[:, classes]
+            vote = reconciled(vote, linked, target[gold])
         fallible = ~gold if gold.any() else slice(None)
         return cls(
             target=target[fallible],
@@ -70,6 +82,8 @@ class Panel:
             known=np.unique(target[gold]),
             stated=stated,
             smoothed=not isinstance(priors, str),
+            linked=linked,
+            planned=2 * np.count_nonzero(ratings.selected[fallible] != Selected.GIVEN) > len(target[fallible]),
         )
 
     def among(self, raters: Ints) -> Self:

@@ -7,6 +7,9 @@ from fewlabels.core.arrays import Bools, Floats, Ints
 TIE = 1e-9
 """Probabilities this close differ only by the order in which they were summed."""
 
+SLIP = 0.01
+"""How often a rater is taken to be wrong whom nothing else can check."""
+
 
 def as_given(target: Ints, label: Ints | Floats, gold: Bools, n_targets: int, n_classes: int) -> Floats:
     """The soft vote on each target, or with no classes its mean and precision. Gold overrules the rest.
@@ -27,6 +30,20 @@ def as_given(target: Ints, label: Ints | Floats, gold: Bools, n_targets: int, n_
     precision = times * ((len(target) - n_targets) / scatter if scatter else np.inf)
     precision[target[gold]] = np.inf
     return np.column_stack([mean, precision])
+
+
+def contradicted(vote: Floats, linked: Floats) -> Bools:
+    """The targets on which the other level speaks against the labels."""
+    return np.sum(vote * (linked.max(axis=1, keepdims=True) - linked), axis=1) > np.log(2)
+
+
+def reconciled(vote: Floats, linked: Floats, gold: Ints) -> Floats:
+    """The vote, with each label that the other level contradicts weighed against that evidence. Gold stands."""
+    torn, belief = contradicted(vote, linked), vote.copy()
+    torn[gold] = False
+    odds = ((1 - SLIP) * vote[torn] + SLIP * (1 - vote[torn]) / max(vote.shape[1] - 1, 1)) * np.exp(linked[torn])
+    belief[torn] = odds / odds.sum(axis=1, keepdims=True)
+    return belief
 
 
 def leaders(belief: Floats) -> Bools:

@@ -20,7 +20,7 @@ from fewlabels.tables import write_table
 def write_instances(files: MapFiles, model: Model, bags: Items, proba: Floats, smooth: float = 0) -> None:
     """Write `instances.csv` and, where there are places, heat maps and GeoJSON. `proba` is that of the bags."""
     files.of_bags = True
-    if not getattr(model.learner, "scores_instances", False):
+    if model.map_range is None and not getattr(model.learner, "scores_instances", False):
         sees = f"{type(model.learner).__name__} sees only whole bags"
         files.said.append(f"{sees}, so there are no instance scores or heat maps. The learner auto gives them.")
         return
@@ -33,7 +33,7 @@ def write_instances(files: MapFiles, model: Model, bags: Items, proba: Floats, s
     if len(columns) == 1:
         said += f": the higher, the more it speaks for {listing([model.scale.classes[columns['score']]])}"
     files.said.append(f"{said}.")
-    if "x" in every.columns and model.score_range is not None:
+    if "x" in every.columns and model.map_range is not None:
         _draw(files, model, bags, scored, proba)
 
 
@@ -41,7 +41,8 @@ def _draw(files: MapFiles, model: Model, bags: Items, scored: list[pl.DataFrame]
     from fewlabels.report.geojson import write_geojson
     from fewlabels.report.heat_maps import heat_map
 
-    assert model.score_range is not None
+    ranges = model.map_range
+    assert ranges is not None
     columns = {code: name for name, code in model.score_columns.items()}
     drawn = decide(proba, model.class_weights)
     if len(columns) == 1:
@@ -57,7 +58,7 @@ def _draw(files: MapFiles, model: Model, bags: Items, scored: list[pl.DataFrame]
             name = bag if file in (bag, "") else f"{bag}, {file}"
             title = f"{name[:60]}\nProbability of {label} for the whole bag: {proba[row, drawn[row]]:.3f}"
             scores = {column: members[column].to_numpy()[layout.rows] for column in columns.values()}
-            limits = model.score_range[:, drawn[row]]
+            limits = ranges[:, drawn[row]]
             png = heat_map(layout, scores[columns[drawn[row]]], limits, title, f"Score for {label}")
             write_geojson(files.add(file or bag, png, name), layout, scores)
     files.say_where()

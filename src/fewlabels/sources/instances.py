@@ -1,8 +1,7 @@
 """The instances of bags, read one bag at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -41,6 +40,7 @@ class Instances(Sequence[Floats]):
     origin: Items | None = None
     path: str | None = None
     merged: bool = False
+    _kept: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -52,8 +52,7 @@ class Instances(Sequence[Floats]):
     def __repr__(self) -> str:
         return f"Instances({len(self):,} bags, {self.sizes.sum():,} instances)"
 
-    @cached_property
-    def _ids(self) -> pl.DataFrame:
+    def _names(self) -> pl.DataFrame:
         """Each instance under its id, and then as `BAG:ROW` and `BAG:X:Y`."""
         members = pl.concat(map(self.members, range(len(self))), how="diagonal")
         owner = np.repeat(np.arange(len(self)), self.sizes)
@@ -64,7 +63,9 @@ class Instances(Sequence[Floats]):
 
     def _find(self, ids: Values) -> pl.DataFrame:
         wanted = pl.DataFrame({"name": list(map(id_key, ids.tolist()))})
-        return wanted.join(self._ids, on="name", how="left", maintain_order="left")
+        if not self._kept:  # copies share it, and one is made each time that labels are added
+            self._kept["names"] = self._names()
+        return wanted.join(self._kept["names"], on="name", how="left", maintain_order="left")
 
     def own_ids(self, ids: Values) -> Values:
         """The ids, with each that names an instance by its bag and its row or place replaced by that one's id."""

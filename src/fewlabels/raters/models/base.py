@@ -101,8 +101,8 @@ class ClassModel:
         return scores - normalised(scores)[1][:, None]
 
     def posterior(self, message: Floats, prior: Floats) -> tuple[Floats, Floats]:
-        known = self.panel.known
-        belief, each = normalised(message, prior)
+        known, linked = self.panel.known, self.panel.linked
+        belief, each = normalised(message, prior if linked is None else prior + linked)
         each[known] += np.log(np.sum(belief[known] * self.panel.vote[known], axis=1) + TINY)
         belief[known] = self.panel.vote[known]
         return belief, each

@@ -49,6 +49,8 @@ def typical_confusion(panel: Panel, belief: Floats) -> Floats:
     """The chance of each answer (row) for each class (column) over all raters. A lone rating proves nothing."""
     k, checked = panel.n_classes, panel.times > 1
     checked[panel.known] = True
+    if panel.linked is not None:
+        checked |= np.ptp(panel.linked, axis=1) > 1
     counts = panel.cells.by_label @ (panel.cells.counted @ (belief * checked[:, None]))
     accuracy = (np.trace(counts) + 2) / (counts.sum() + 3)
     counts += _PANEL_PRIOR * k * np.where(np.eye(k), accuracy, (1 - accuracy) / (k - 1))
