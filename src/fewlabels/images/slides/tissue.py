@@ -65,8 +65,10 @@ def _on_glass(colours: Floats) -> Bools | None:
     red, green, blue = np.broadcast_to(colours, (3, *brightness.shape))
     # A lamp may make the glass yellow, but only a stain makes it pink.
     yellowish = (blue < green) & (red - green < 10) & (chroma <= 35)
-    glass = bright & (roughness < _SMOOTH) & ((chroma <= 12) | yellowish)
-    if glass.mean() < 0.02 and black.mean() > 0.02:
+    glass = (
+        bright & (roughness < _SMOOTH) & ((chroma <= 12) | yellowish) & (np.minimum(red, blue) - green <= _LEAST_STAIN)
+    )
+    if black.mean() > 0.02 and glass.mean() < (0.02 if chroma.any() else black.mean() / 2):
         return None
     if not glass.any():
         return ~black
