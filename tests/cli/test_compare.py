@@ -91,4 +91,4 @@ def test_the_command_and_the_call_have_the_same_defaults():
     call = {name: parameter.default for name, parameter in signature(fewlabels.compare).parameters.items()}
     assert vars(ProtocolOptions()).items() <= (call | {"seed": call["random_state"]}).items()
     for name in ("strategies", "learners"):
-        assert signature(compare).parameters[name].default == ",".join(call[name])
+        assert signature(compare).parameters[name].default is call[name] is None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -17,9 +17,10 @@ class ProtocolOptions:
     Parameters
     ----------
     budget
-        How many labels each run asks for, starting from none.
+        How many labels each run asks for, starting from none: by default 100. For a team it is a cost, by default
+        that of 300 of the cheapest labels.
     batch
-        How many labels it asks for in each round.
+        How many labels it asks for in each round: by default 10, and for a team a tenth of the budget.
     folds
         The data is cut into this many parts, and each is the test in turn.
     repeats
@@ -34,8 +35,8 @@ class ProtocolOptions:
         Decides the folds, and all other chance.
     """
 
-    budget: int = 100
-    batch: int = 10
+    budget: int | None = None
+    batch: int | None = None
     folds: int = 5
     repeats: int = 4
     pool: int = 3000
@@ -52,8 +53,11 @@ def compare(
     /,
     *,
     out: Path,
-    strategies: str = "auto,uncertainty,pal,coa",
-    learners: str = "auto,logistic",
+    strategies: str | None = None,
+    learners: str | None = None,
+    raters: str | None = None,
+    accuracies: str | None = None,
+    replay: bool = False,
     kind: Literal["categorical", "ordinal"] | None = None,
     jobs: Annotated[int, Parameter(show_default=False)] = -1,
     fresh: bool = False,
@@ -72,9 +76,16 @@ def compare(
     out
         The folder for curves.csv, wins.csv and report.html.
     strategies
-        The strategies to try, as A,B. random is added, as the baseline.
+        The strategies to try, as A,B: by default auto,uncertainty,pal,coa. random is added, as the baseline.
     learners
-        The learners to try, as A,B. One may be a file that meta-train wrote.
+        The learners to try, as A,B: by default auto,logistic. One may be the file that meta-train wrote.
+    raters
+        A team with its costs, as Ann=10,Bo=1 or a table of rater and cost. Planning is then compared with the usual
+        ways to use the team, by cost.
+    accuracies
+        How often each of the team is right, as Ann=0.95,Bo=0.75, to simulate them.
+    replay
+        Use the raters' real ratings in --labels. With no --raters, each costs 1.
     kind
         For classes whose names are decimals.
     jobs
@@ -83,15 +94,18 @@ def compare(
         Neither reuse the runs of earlier comparisons, nor keep these.
     """
     from fewlabels.cli.inputs import label_paths, names, open_answers, open_items, protect, tell_news
+    from fewlabels.cli.raters import read_accuracies, read_raters
     from fewlabels.cli.terminal import tell
     from fewlabels.core.errors import InputError, count
     from fewlabels.report import comparison
     from fewlabels.studies.datasets import DataSet, name_of
     from fewlabels.studies.design import Design, methods_of
+    from fewlabels.studies.teams import Raters
 
     # Measuring a folder of images takes a while, so wrong options fail before it.
-    methods_of(names(strategies), names(learners))
-    Design(**vars(protocol))
+    methods_of("auto" if strategies is None else names(strategies), "auto" if learners is None else names(learners))
+    team: dict[str, Any] = {"costs": read_raters(raters), "accuracies": read_accuracies(accuracies), "replay": replay}
+    Design.of(**vars(protocol), raters=Raters.of(**team))
     if len(data) > 1 and (files.labels or files.gold):
         raise InputError("--labels and --gold go with one table or folder. Give each table its own label column.")
     comparison.check_out(out)
@@ -104,7 +118,7 @@ def compare(
         tell_news(items, sets[-1].items)
         for note in sets[-1].notes:
             tell(note)
-    settings = dict(vars(protocol))
+    settings = vars(protocol) | team
     seed = settings.pop("seed")
     found = comparison.compare(
         sets, names(strategies), names(learners), **settings, random_state=seed, jobs=jobs, reuse=not fresh, out=out

@@ -13,7 +13,11 @@ def suggest(
     /,
     *,
     out: Path,
-    n: Annotated[int, Parameter(name=["-n", "--number"])] = 20,
+    n: Annotated[int | None, Parameter(name=["-n", "--number"])] = None,
+    raters: str | None = None,
+    budget: float | None = None,
+    available: Path | None = None,
+    each: int | None = None,
     strategy: str = "auto",
     find: str | None = None,
     audit: float = 0.2,
@@ -28,9 +32,19 @@ def suggest(
     items
         A table (CSV, TSV, xlsx, Parquet), or a folder of images or of HDF5 feature files.
     out
-        The sheet, such as round1.xlsx or round1.csv. One with answers in it is never overwritten.
+        The sheet, such as round1.xlsx or round1.csv. One with answers in it is never overwritten. With
+        --raters, each gets a sheet of their own, such as round1-Ann.xlsx.
     n
-        How many items.
+        How many questions: by default 20, or as many as --budget buys.
+    raters
+        A team with its costs, as Ann=10,Bo=1, or a table of rater and cost. Ann:bag=10,Ann:item=2 gives a cost for
+        each level. Each question then goes to whoever adds most for the cost, and may be a second opinion.
+    budget
+        The most that the team's questions may cost.
+    available
+        A table of id and rater, with the only questions that may be asked.
+    each
+        The most questions for any one rater.
     strategy
         The name of the strategy.
     find
@@ -40,20 +54,30 @@ def suggest(
     """
     from fewlabels.active.strategies import STRATEGIES, make_strategy
     from fewlabels.cli.inputs import label_paths, open_loop, protect
+    from fewlabels.cli.team_request import USUAL_QUESTIONS, TeamRequest
     from fewlabels.cli.terminal import tell
     from fewlabels.core.answers import Selected
     from fewlabels.core.errors import InputError, count, listing
     from fewlabels.sources import check_sheet_is_free, write_sheet
 
-    if n < 1:
+    team = raters is not None or available is not None
+    if not team and (budget is not None or each is not None):
+        raise InputError("--budget and --each are for a team. Name it, as in --raters Ann=10,Bo=1.")
+    if n is not None and n < 1:
         raise InputError(f"-n is {n}. Ask for at least 1 item.")
     if find is not None and strategy not in ("auto", "hunt"):
         raise InputError("--find is a strategy of its own. Leave out --strategy or --find.")
-    check_sheet_is_free(out)
-    protect([out], items, reading.meta, *label_paths(files))
+    request = TeamRequest(out, raters, available, n, budget, each) if team else None
+    paths = request.paths if request else [out]
+    for path in paths:
+        check_sheet_is_free(path)
+    protect(paths, items, reading.meta, *label_paths(files))
     chooser = make_strategy(strategy) if find is None else STRATEGIES["hunt"](wanted=find)
     loop = open_loop(items, reading, files, model, strategy=chooser, audit=audit)
-    asked = loop.questions(n)
+    if request:
+        request.write(loop, strict=model.classes is not None)
+        return
+    asked = loop.questions(USUAL_QUESTIONS if n is None else n)
     classes = loop.ratings.scale.classes
     write_sheet(out, loop.items, asked.rows, asked.selected, asked.weights, classes, strict=model.classes is not None)
     if not len(asked.rows):

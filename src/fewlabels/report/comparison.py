@@ -14,17 +14,21 @@ from fewlabels.studies.comparison import Comparison, run_comparison
 from fewlabels.studies.datasets import first_table, read_data_sets
 from fewlabels.studies.design import Design, methods_of
 from fewlabels.studies.splits import CrossValidation
+from fewlabels.studies.teams import Raters
 
 
 def compare(
     data: Any,
-    strategies: Any = ("auto", "uncertainty", "pal", "coa"),
-    learners: Any = ("auto", "logistic"),
+    strategies: Any = None,
+    learners: Any = None,
     *,
     labels: Any = None,
     kind: Kind | None = None,
-    budget: int = 100,
-    batch: int = 10,
+    costs: Any = None,
+    accuracies: Any = None,
+    replay: bool = False,
+    budget: int | None = None,
+    batch: int | None = None,
     folds: int = 5,
     repeats: int = 4,
     pool: int = 3000,
@@ -40,15 +44,24 @@ def compare(
     Parameters
     ----------
     data : source, (X, y) or (X, y, groups); or a list of those, or a dict of them by name
-        A source is a path, a dataframe or `Items`, with a `label` column. Unlabelled items are left out.
+        A source is a path, a dataframe or `Items`, with a `label` column. Unlabelled items are left out. Labels
+        may be those of bags.
     strategies, learners : name or object; or a list of those, or a dict of them by name
-        The strategy "random" is added, as the baseline. A learner may be any scikit-learn classifier.
+        The strategy "random" is added, as the baseline. A learner may be any scikit-learn classifier. By default
+        they are "auto", "uncertainty", "pal" and "coa", with "auto" and "logistic"; for a team, "auto" with "auto".
     labels : path or dataframe, optional
         The labels of a single source, such as a folder of images.
     kind : {"categorical", "ordinal"}, optional
         For classes whose names are decimals.
-    budget, batch : int
-        How many labels a run asks for in all, starting from none, and in each round.
+    costs : dict or table, optional
+        A team, as for `ActiveLearner.plan`. Planning is then compared with the usual ways to use it, by cost.
+    accuracies : dict, optional
+        How often each rater of the team is right, to simulate them.
+    replay : bool
+        Use the raters' real ratings, among the labels. With no `costs`, every rater costs 1.
+    budget, batch : int, optional
+        How many labels a run asks for in all, starting from none, and in each round: by default 100 and 10. For a
+        team they are costs: by default that of 300 of the cheapest labels, in ten rounds.
     folds, repeats : int
         Each method has a run for each fold of each repeat.
     pool : int
@@ -77,14 +90,20 @@ def compare(
     >>> found.summary["strategy"].to_list()
     ['pal', 'random']
     """
-    design = Design(budget, batch, folds, repeats, pool, audit, objective, random_state)
-    methods = methods_of(strategies, learners)
+    protocol = {"folds": folds, "repeats": repeats, "pool": pool, "audit": audit, "objective": objective}
+    design = Design.of(budget, batch, Raters.of(costs, accuracies, replay), **protocol, seed=random_state)
+    if strategies is None:
+        strategies = "auto" if design.raters else ("auto", "uncertainty", "pal", "coa")
+    methods_of(strategies, "auto" if learners is None else learners)
     if jobs != -1:
         check_count("jobs", jobs)
     if out is not None:
         check_out(Path(out))
     validations = [CrossValidation(data_set, design) for data_set in read_data_sets(data, labels, kind)]
-    comparison = run_comparison(validations, methods, design, jobs, reuse, first_table(data))
+    if learners is None:
+        bags = any(validation.data.items.instances is not None for validation in validations)
+        learners = "auto" if design.raters or bags else ("auto", "logistic")
+    comparison = run_comparison(validations, methods_of(strategies, learners), design, jobs, reuse, first_table(data))
     if out is not None:
         from fewlabels.report.comparison_page import write_comparison
 

@@ -10,12 +10,14 @@ from matplotlib.axes import Axes
 
 from fewlabels.active.strategies import STRATEGIES
 from fewlabels.assessment.curve import CurvePoint
+from fewlabels.bags.registry import BAG_LEARNERS
 from fewlabels.core.errors import count
 from fewlabels.learners import LEARNERS
 from fewlabels.learners.registry import is_network_file
 from fewlabels.report.canvas import legend, plot
 from fewlabels.report.model_plots import learning_curves
 from fewlabels.report.page import write_page
+from fewlabels.report.team_comparison import write_team_page
 from fewlabels.studies.comparison import Comparison
 from fewlabels.studies.design import Method
 from fewlabels.studies.results import Results
@@ -36,6 +38,10 @@ def write_comparison(folder: Path, comparison: Comparison) -> None:
     for name, table in (("curves.csv", comparison.curves), ("wins.csv", comparison.wins)):
         columns = to_polars({column: table[column] for column in table.columns})
         write_table(folder / name, {c.name: c.round_sig_figs(6) if c.dtype.is_float() else c for c in columns})
+    data = {validation.data.name: _described(validation) for validation in comparison.validations}
+    if comparison.design.raters:
+        write_team_page(folder / "report.html", comparison, data)
+        return
     overall, design, chosen = comparison.overall, comparison.design, comparison.verdict.standing.method
     write_page(
         folder / "report.html",
@@ -48,7 +54,7 @@ def write_comparison(folder: Path, comparison: Comparison) -> None:
         ),
         measure=_title(overall.measure).lower(),
         parts=[_part(results) for results in comparison.results.values()],
-        data={validation.data.name: _described(validation) for validation in comparison.validations},
+        data=data,
         level=LEVEL,
         most_tested=MOST_TESTED,
     )
@@ -60,7 +66,9 @@ def _title(name: str) -> str:
 
 def _options(method: Method, objective: str) -> dict[str, list[str]]:
     """What to add to each command. Nothing for a caller's own objects, which commands cannot take."""
-    if method.strategy not in STRATEGIES or not (method.learner in LEARNERS or is_network_file(method.learner)):
+    if method.strategy not in STRATEGIES or not (
+        method.learner in (*LEARNERS, *BAG_LEARNERS) or is_network_file(method.learner)
+    ):
         return {}
     strategy = [f"--strategy {method.strategy}"] * (method.strategy != DEFAULT.strategy)
     model = [f"--learner {method.learner}"] * (method.learner != DEFAULT.learner)
@@ -116,9 +124,10 @@ def _described(validation: CrossValidation) -> str:
     pool, test = (np.mean([len(getattr(fold, part)) for fold in folds]) for part in ("pool", "test"))
     units = len(np.unique(data.items.units[data.rows]))
     groups = f" in {count(units, 'group')}" if units < len(data.rows) else ""
+    labelled = count(len(data.rows), f"labelled {data.items.noun}")
     summary = (
-        f"{count(len(data.rows), 'labelled item')}{groups}, {count(data.items.features.shape[1], 'feature')}, "
-        f"{data.scale}. {count(len(folds), 'run')} a method, with on average {pool:,.0f} items to choose from and "
+        f"{labelled}{groups}, {count(data.items.features.shape[1], 'feature')}, "
+        f"{data.scale}. {count(len(folds), 'run')} a method, with on average {pool:,.0f} to choose from and "
         f"{test:,.0f} to test on."
     )
     return " ".join([summary, *data.items.notes, *data.notes, *validation.notes])

@@ -58,7 +58,7 @@ def check_sheet_is_free(path: str | os.PathLike[str], shown: Collection[str] | N
         CHECK,
     )
     if ours and shown is not None:
-        known = {*distinct_names(list(shown)), *columns[:3], "audit_weight", CHECK}
+        known = {*distinct_names(list(shown)), *columns[:3], "rater", "audit_weight", CHECK}
         if added := [n for n in columns if n not in known and (n != _PICTURE or table.columns[n].count())]:
             raise InputError(f"{path} has {listing(added)} added to it, so it is not overwritten. {remedy}")
     if not ours or added_sheets or not table.text("selected").is_in(["chosen", "audit"]).all():
@@ -81,6 +81,7 @@ def write_sheet(
     classes: Sequence[Any] | None,
     *,
     strict: bool,
+    rater: Any = None,
 ) -> None:
     """Write the items to label next, with an empty `label` column and no hint of the model's guess.
 
@@ -96,6 +97,8 @@ def write_sheet(
     classes : list
     strict : bool
         Whether the drop-down refuses a new class.
+    rater : optional
+        Whose sheet it is. The name stands in each row, so that the answers come back as theirs.
 
     Examples
     --------
@@ -107,7 +110,7 @@ def write_sheet(
     """
     rows, audit = np.asarray(rows, np.intp), np.asarray(selected) == Selected.AUDIT
     shown = _shown(items, rows)
-    check_sheet_is_free(path, {*shown, *(items.cells.inputs if isinstance(items.cells, Cells) else ())})
+    check_sheet_is_free(path, shown_names(items))
     workbook = Path(path).suffix.lower() == ".xlsx"
     ids = pl.Series(list(map(id_key, items.ids[rows].tolist())), dtype=pl.String)
     empty = ids.clear(len(ids))
@@ -115,6 +118,8 @@ def write_sheet(
     columns: dict[str, Any] = {key: ids, "label": empty, "selected": np.where(audit, "audit", "chosen")}
     if workbook and items.pixels is not None:
         columns[_PICTURE] = empty
+    if rater is not None:
+        columns["rater"] = pl.repeat(id_key(rater), len(rows), dtype=pl.String, eager=True)
     columns |= shown
     columns["audit_weight"] = np.where(audit, weights, np.nan)
     if not workbook:
@@ -133,6 +138,14 @@ def write_sheet(
             steps = track(rows.tolist(), "Drawing thumbnails", len(rows))
             pictures = [item_thumbnail(items, row, 2 * _PICTURE_SIDE) for row in steps]
             add_pictures(sheet, 3, pictures, _PICTURE_SIDE)
+
+
+def shown_names(items: Items) -> set[str]:
+    """The columns that a sheet of these items may have beside its own."""
+    return {
+        *_shown(items, np.arange(min(len(items), 1))),
+        *(items.cells.inputs if isinstance(items.cells, Cells) else ()),
+    }
 
 
 def _shown(items: Items, rows: Ints) -> dict[str, list[Any]]:

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from fewlabels.active.strategies import Strategy
+from fewlabels.core.errors import InputError
 from fewlabels.learners.registry import reads_pixels
 from fewlabels.studies.datasets import ALL
 from fewlabels.studies.design import Design, Method
+from fewlabels.studies.policies import Policy, team_methods
 from fewlabels.studies.results import Results, stacked
 from fewlabels.studies.runs import MEASURES, Run
 from fewlabels.studies.schedule import Planned, method_key, play_all
 from fewlabels.studies.splits import CrossValidation, Fold
-from fewlabels.studies.verdict import Verdict, verdict
+from fewlabels.studies.verdict import Verdict, team_verdict, verdict
 from fewlabels.tables import table_like
 
 Row = dict[str, Any]
@@ -62,7 +64,7 @@ class Comparison:
     @cached_property
     def verdict(self) -> Verdict:
         """The method to use."""
-        return verdict(self.overall)
+        return (team_verdict if self.design.raters else verdict)(self.overall)
 
     @cached_property
     def curves(self) -> Any:
@@ -87,7 +89,10 @@ class Comparison:
     def _table(self, rows: Iterator[Row]) -> Any:
         listed = list(rows)
         names = dict.fromkeys(name for row in listed for name in row) or _WINS
-        return table_like(self.like, {name: np.array([row.get(name, np.nan) for row in listed]) for name in names})
+        titles = {name: _BY_COST.get(name, name) if self.design.raters else name for name in names}
+        return table_like(
+            self.like, {titles[name]: np.array([row.get(name, np.nan) for row in listed]) for name in names}
+        )
 
     def _each(self) -> Iterator[tuple[CrossValidation, Results, Method]]:
         for validation in self.validations:
@@ -147,6 +152,7 @@ class Comparison:
                 yield {"dataset": results.name, **vars(method), **place, **{m: scores[m][run][step] for m in MEASURES}}
 
 
+_BY_COST = {"labels": "cost", "labels_needed": "cost_needed"}
 _WINS = (
     *("dataset", "measure", "labels", "strategy", "learner", "rival_strategy", "rival_learner"),
     *("wins", "ties", "losses", "win_rate", "difference", "wilcoxon_p", "corrected_p"),
@@ -162,13 +168,19 @@ def run_comparison(
     like: Any = None,
 ) -> Comparison:
     """Play every method on every fold. The tables will be dataframes of the kind of `like`."""
+    policies: dict[Method, Policy] = {}
+    if design.raters:
+        if len({validation.modelled for validation in validations}) > 1:
+            raise InputError("Some of the data sets have features and some have none. Compare each kind apart.")
+        methods, policies = team_methods(methods, design.raters, validations[0].modelled)
     keys = {method: method_key(*parts) if reuse else None for method, parts in methods.items()}
     seeing = {method for method, (_, learner) in methods.items() if reads_pixels(learner)}
 
     def run(validation: CrossValidation, fold: Fold, method: Method) -> Run:
         split = validation.with_pixels(fold) if method in seeing else validation.split(fold)
-        budget = int(validation.labels[-1])
-        return Run(method, *methods[method], split, budget, design.batch, design.audit, design.objective)
+        return Run(
+            method, *methods[method], split, validation.labels, design.audit, design.objective, policies.get(method)
+        )
 
     # The first fold of every data set comes first, so that a method which cannot work fails soon.
     order = sorted(
@@ -185,9 +197,11 @@ def run_comparison(
             design.objective,
         )
         for method, key in keys.items():
-            whole = None if key is None else f"{key} {protocol}".encode()
+            whole = None if key is None else f"{key} {protocol} {policies.get(method)}".encode()
             plan[fold, method] = Planned(whole, partial(run, validation, fold, method))
-    played, reused = play_all(list(plan.values()), 1 if seeing else jobs)
+    # Pixels and instances are read on demand, by this process.
+    alone = seeing or any(validation.data.items.instances is not None for validation in validations)
+    played, reused = play_all(list(plan.values()), 1 if alone else jobs)
     figures = dict(zip(plan, played, strict=True))
 
     measure, results = "balanced_accuracy" if design.objective == "balanced" else "accuracy", {}

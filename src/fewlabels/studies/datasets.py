@@ -27,7 +27,10 @@ ALL = "(all)"
 
 @dataclass(frozen=True, eq=False)
 class DataSet:
-    """Items, the `rows` that have a true class, and the position of each one's class on the `scale`."""
+    """Items, the `rows` that have a true class, and the position of each one's class on the `scale`.
+
+    `ratings` are the labels that those classes came from. Where the labels are of bags, the rows are bags.
+    """
 
     name: str
     items: Items
@@ -35,6 +38,7 @@ class DataSet:
     truth: Ints
     scale: Scale
     notes: tuple[str, ...]
+    ratings: Ratings
 
     @classmethod
     def of(
@@ -42,11 +46,6 @@ class DataSet:
     ) -> "DataSet":
         """Take the answers, from the label `columns`, as the truth. Where raters differ, it is their consensus."""
         pool = Pool.of(items, with_levels(items, answers or NO_ANSWERS))
-        if pool.items.instances is not None and len(pool.of_rows):
-            raise InputError(
-                f"The labels of {items.source} are for whole bags, and a comparison needs labels of single items. "
-                "To compare bag learners, run train with each --learner."
-            )
         answers = pool.of_rows
         items = without_label_copies(pool.items.grouped_by(answers), answers, columns)
         ratings = Ratings.from_answers(answers, items, kind=kind)
@@ -62,20 +61,26 @@ class DataSet:
             )
         if len(ratings.scale.classes) < 2:
             raise InputError(f"Every label of {items.source} is {listing(ratings.scale.classes)}. Give two classes.")
-        if not items.features.shape[1]:
-            raise InputError(f"There are no features in {items.source}, so there is nothing to learn from.")
         evidence = fit_evidence(ratings)
         second, first = np.sort(evidence.belief, axis=1)[:, -2:].T
         clear = first - second > 1e-9
         notes = []
         if unlabelled := len(items) - len(evidence.rows):
-            notes.append(f"Left out {count(unlabelled, 'item')} that nobody labelled.")
-        if len(ratings) > len(evidence.rows):
+            notes.append(f"Left out {count(unlabelled, items.noun)} that nobody labelled.")
+        if len(pool.of_instances):
+            notes.append(f"Left out the labels of {count(len(pool.of_instances), 'instance')}: only bags are asked.")
+        if np.count_nonzero(~np.isin(ratings.target, ratings.target[ratings.gold])) > len(evidence.rows) - _golden(
+            ratings
+        ):
             notes.append("Where an item has several labels, their consensus is taken as the truth.")
         if not clear.all():
-            notes.append(f"Left out {count(int((~clear).sum()), 'item')} whose labels are tied.")
+            notes.append(f"Left out {count(int((~clear).sum()), items.noun)} whose labels are tied.")
         truth = evidence.belief[clear].argmax(axis=1)
-        return cls(name, items, evidence.rows[clear], truth, ratings.scale, tuple(notes))
+        return cls(name, items, evidence.rows[clear], truth, ratings.scale, tuple(notes), ratings)
+
+
+def _golden(ratings: Ratings) -> int:
+    return len(np.unique(ratings.target[ratings.gold]))
 
 
 def read_data_sets(data: Any, labels: Any = None, kind: Kind | None = None) -> list[DataSet]:

@@ -1,5 +1,6 @@
 """One run: a method labels one pool, and is tested after each round."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -13,14 +14,20 @@ from fewlabels.active.strategies import Strategy
 from fewlabels.core.arrays import Ints
 from fewlabels.core.decision import Objective, decide
 from fewlabels.core.errors import InputError
+from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import showing
 from fewlabels.core.roc import roc
 from fewlabels.studies.design import Method
+from fewlabels.studies.policies import Policy
 from fewlabels.studies.simulation import play
 from fewlabels.studies.splits import Split
 
 MEASURES = ("accuracy", "balanced_accuracy", "auc")
+SPENT = "cost_"
+"""How the name of a note on what one rater has cost begins."""
+
+_MOST_NOTED_RATERS = 12
 
 Figures = dict[str, list[float]]
 """Each of `MEASURES` and of the strategy's notes, after each round. NaN where there is none."""
@@ -28,16 +35,16 @@ Figures = dict[str, list[float]]
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """All that one run depends on."""
+    """All that one run depends on. `rounds` has the labels after each round or, with a team's `policy`, the cost."""
 
     method: Method
     strategy: Strategy
     learner: Any
     split: Split
-    budget: int
-    batch: int
+    rounds: Ints
     audit: float
     objective: Objective
+    policy: Policy | None = None
 
     def play(self) -> Figures:
         """The run's figures. It uses one thread, since sums that are shared out among threads round differently."""
@@ -50,10 +57,11 @@ class Run:
                 *(pool, split.scale.classes, clone(self.strategy), self.learner, self.audit, split.seed),
                 kind=split.scale.kind,
                 objective=self.objective,
+                consensus="majority" if self.policy and self.policy.votes and pool.features.size else "auto",
             )
             with _thread_pools().limit(limits=1), showing(None):
-                for _ in play(loop, split.scale.values[split.pool_truth], self.budget, self.batch):
-                    rounds.append({**loop.notes, **score(loop.predictions(test), split.test_truth)})
+                for notes in self._rounds(loop):
+                    rounds.append({**notes, **score(_tested(loop, test), split.test_truth)})
         except Exception as error:
             fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             raise InputError(
@@ -62,6 +70,27 @@ class Run:
             ) from error
         names = dict.fromkeys(name for figures in rounds for name in figures)
         return {name: [float(figures.get(name, np.nan)) for figures in rounds] for name in names}
+
+    def _rounds(self, loop: ActiveLearner) -> Iterator[dict[str, float]]:
+        split, script = self.split, self.split.script
+        if self.policy is None or script is None:
+            for _ in play(loop, split.scale.values[split.pool_truth], int(self.rounds[-1]), int(self.rounds[0])):
+                yield loop.notes
+            return
+        for spent in self.policy.play(loop, script, self.rounds.tolist()):
+            noted = zip(script.names.tolist(), spent.tolist(), strict=True) if len(spent) <= _MOST_NOTED_RATERS else ()
+            yield {f"{SPENT}{name}": cost for name, cost in noted}
+
+
+def _tested(loop: ActiveLearner, test: Items) -> Predictions:
+    """With no features, the consensus on the test's rows of the pool. With no label yet, a guess."""
+    scale, k = loop.ratings.scale, len(loop.classes_)
+    if not len(loop.ratings):
+        return Predictions(test.ids, np.full((len(test), k), 1 / k), scale, np.ones(k))
+    if test.features.size:
+        return loop.predictions(test)
+    every = loop.predictions()
+    return Predictions(test.ids, every.proba[test.ids], scale, every.class_weights)
 
 
 @cache

@@ -18,7 +18,7 @@ def play(loop: ActiveLearner, truth: Values, budget: int, batch: int) -> Iterato
     """
     told = 0
     while told < budget and len(rows := loop.questions(min(batch, budget - told)).rows):
-        loop.tell(loop.items.ids[rows], truth[rows])
+        loop.tell(loop.items.ids[rows], truth[rows], level=loop.items.noun)
         told += len(rows)
         yield told
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import joblib
 import numpy as np
@@ -15,17 +16,24 @@ from fewlabels.core.items import Items
 from fewlabels.core.scale import Scale
 from fewlabels.sources.columns import Step, column_numbers
 from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, match_columns
+from fewlabels.sources.instances import Instances, instances_of, numbered
 from fewlabels.sources.items import cells_of
 from fewlabels.studies.datasets import DataSet
 from fewlabels.studies.design import Design
+from fewlabels.studies.teams import Script
 from fewlabels.tables import Table
 
 MOST_TESTED = 2000
 
+_FEWEST_GOLD = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A pool and test items, with their classes kept apart from them. Every method gets the same `seed`."""
+    """A pool and test items, with their classes kept apart from them. Every method gets the same `seed`.
+
+    `script` has what a team would say of the pool.
+    """
 
     pool: Items
     pool_truth: Ints
@@ -33,6 +41,7 @@ class Split:
     test_truth: Ints
     scale: Scale
     seed: int
+    script: Script | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +57,8 @@ class Fold:
 class CrossValidation:
     """The folds of one data set. Making it checks them, and encodes nothing.
 
+    With no features there is no model to test. Each fold is then all the items, and their consensus is tested.
+
     Attributes
     ----------
     folds : list of Fold
@@ -61,6 +72,10 @@ class CrossValidation:
 
     def __init__(self, data: DataSet, design: Design) -> None:
         self.data, self._design = data, design
+        self.modelled, raters = bool(data.items.features.shape[1]), design.raters
+        if not (self.modelled or raters):
+            raise InputError(f"There are no features in {data.items.source}, so there is nothing to learn from.")
+        self._real = raters.replayed(data.ratings) if raters and raters.accuracies is None else None
         self.split = lru_cache(maxsize=1)(self._split)
         self.folds = [fold for repeat in range(design.repeats) for fold in self._deal(repeat)]
         smallest = min((len(fold.pool) for fold in self.folds), default=0)
@@ -73,10 +88,15 @@ class CrossValidation:
             )
         units = data.items.units[data.rows]
         tested = np.mean([len(np.unique(units[fold.test])) for fold in self.folds])
-        self.overlap = float(tested / (len(np.unique(units)) - tested))
+        self.overlap = float(tested / (len(np.unique(units)) - tested)) if self.modelled else 0.0
 
     def _deal(self, repeat: int) -> Iterator[Fold]:
         data, design = self.data, self._design
+        if not self.modelled:
+            every, gold = np.arange(len(data.rows)), np.isin(data.rows, data.ratings.target[data.ratings.gold])
+            tested = every[gold] if self._real and gold.sum() >= _FEWEST_GOLD else every
+            yield from (Fold(repeat, number, every, tested) for number in range(design.folds))
+            return
         dealt = folds(data.items, data.rows, strata=data.truth, n_folds=design.folds, seed=self._seed(repeat))
         for number, (pool, test) in enumerate(dealt):
             lots = data.items.index.lots(f"sample {self._seed(repeat, number)}")[data.rows]
@@ -116,8 +136,14 @@ class CrossValidation:
 
     @cached_property
     def _digest(self) -> str:
-        (table, steps), data = self._columns, self.data
-        cells = [column.to_numpy() if column.dtype.is_float() else repr(column.to_list()) for column in table.frame]
+        data, raters = self.data, self._design.raters
+        cells: list[Any] = [raters and vars(raters), self._real and vars(self._real)]
+        if data.items.instances is not None or not self.modelled:
+            steps = None
+            cells += [joblib.hash(bag) for bag in data.items.instances or ()]
+        else:
+            table, steps = self._columns
+            cells += [part.to_numpy() if part.dtype.is_float() else repr(part.to_list()) for part in table.frame]
         return joblib.hash(
             (cells, repr((steps, data.scale, self._grouped)), data.rows, data.truth, data.items.units), "sha1"
         )
@@ -143,17 +169,36 @@ class CrossValidation:
         return joblib.hash((self._digest, fold.pool, fold.test, self._seed(fold.repeat, fold.number)), "sha1")
 
     def _split(self, fold: Fold) -> Split:
-        """Make features as a user would who had only the pool.
+        """Ids and groups become numbers, in a random order: a file's name or a row's place may give its class away."""
+        data, raters, seed = self.data, self._design.raters, self._seed(fold.repeat, fold.number)
+        pool, test, truth = data.rows[fold.pool], data.rows[fold.test], data.truth[fold.pool]
+        if not self.modelled:
+            parts = [Items(ids, np.empty((len(ids), 0)), source=data.name) for ids in (fold.pool, fold.test)]
+        else:
+            parts = self._encoded(pool, test) if data.items.instances is None else [self._bags(pool), self._bags(test)]
+        script = None
+        if raters:
+            script = self._real.among(pool) if self._real else raters.simulated(truth, len(data.scale.classes), seed)
+        return Split(parts[0], truth, parts[1], data.truth[fold.test], data.scale, seed, script)
 
-        Ids and groups become numbers, in a random order, since a file's name or a row's place may give its
-        class away.
-        """
+    def _groups(self, rows: Ints) -> Ints | None:
+        return factorize(self.data.items.units[rows])[0] if self._grouped else None
+
+    def _bags(self, rows: Ints) -> Items:
+        """Their instances are unscaled, and are read on demand."""
+        items, whole = self.data.items, instances_of(self.data.items)
+        sizes = whole.sizes[rows]
+        instances = Instances(sizes, lambda at: whole[int(rows[at])], lambda at: numbered(str(at), sizes[at]))
+        ids, features = np.arange(len(rows)), items.features[rows]
+        return Items(ids, features, group=self._groups(rows), source=self.data.name, instances=instances)
+
+    def _encoded(self, pool: Ints, test: Ints) -> list[Items]:
+        """Make features as a user would who had only the pool."""
         data, (table, whole) = self.data, self._columns
 
         def part(rows: Ints) -> Table:
             return replace(table, frame=table.frame[rows], rows=table.rows[rows])
 
-        pool, test = data.rows[fold.pool], data.rows[fold.test]
         recipe = fit_recipe(part(pool), list(whole), named=False, left_out={})
         names = [step["name"] for step in recipe["steps"]]
         if not names:
@@ -164,8 +209,7 @@ class CrossValidation:
                 recipe["steps"][place] = whole[name]
 
         def items(rows: Ints) -> Items:
-            group = factorize(data.items.units[rows])[0] if self._grouped else None
+            group = self._groups(rows)
             return Items(np.arange(len(rows)), *encode(recipe, part(rows), names), recipe, group, source=data.name)
 
-        seed = self._seed(fold.repeat, fold.number)
-        return Split(items(pool), data.truth[fold.pool], items(test), data.truth[fold.test], data.scale, seed)
+        return [items(pool), items(test)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fewlabels.core.errors import count
 from fewlabels.studies.design import BASELINE, Method
+from fewlabels.studies.policies import PLAN
 from fewlabels.studies.results import Results, Standing
 from fewlabels.studies.statistics import LEVEL
 
@@ -59,6 +60,37 @@ def verdict(results: Results) -> Verdict:
     if DEFAULT not in results.methods:
         highest += " The defaults were not tried."
     return Verdict(best, (highest, *_against_random(best, measure)))
+
+
+class TeamVerdict(Verdict):
+    """The way to spend a team's time."""
+
+    @property
+    def headline(self) -> str:
+        way = self.standing.method.strategy
+        if way == BASELINE:
+            return "Planning saves nothing here"
+        return "Plan the team's questions" if way.startswith(PLAN) else f"Ask by {way}"
+
+
+def team_verdict(results: Results) -> Verdict:
+    """The way with the highest curve; or the plan, if it is within a point and the gap could be chance."""
+    best, measure = results.standings[0], results.measure.replace("_", " ")
+    plan = next((standing for standing in results.standings if standing.method.strategy.startswith(PLAN)), best)
+    lead = results.lead(best.method, plan.method)
+    chosen = plan if lead.value < _SLIGHT and not lead.p < LEVEL else best
+    reasons = [f"At a cost of {results.labels[-1]:,} that reached {chosen.final:.1%} {measure}."]
+    if chosen.method.strategy != BASELINE:
+        start = f"Asking at random cost {chosen.random_needed:,.0f} to reach {chosen.level:.1%}"
+        ours = f"{chosen.needed:,.0f}: {chosen.saved:.0%} saved"
+        reasons.append(f"{start}, and this way cost {ours if chosen.saved >= 0.005 else 'no less'}.")
+    if others := [standing for standing in results.standings if standing is not chosen]:
+        gap = results.lead(chosen.method, others[0].method)
+        sure = "is more than chance" if gap.p < LEVEL else "could be chance"
+        reasons.append(
+            f"The best of the others was {others[0].method}. The gap of {abs(100 * gap.value):.1f} points {sure}."
+        )
+    return TeamVerdict(chosen, tuple(reasons))
 
 
 def _against_random(standing: Standing, measure: str) -> list[str]:

@@ -6,7 +6,7 @@ from heapq import heapify, heappop, heappush
 import numpy as np
 
 from fewlabels.active.planning.offers import Offers
-from fewlabels.core.arrays import Floats
+from fewlabels.core.arrays import Bools, Floats
 
 _STALE = 0.97  # of its last value, above which a question is still taken for the best
 
@@ -25,11 +25,11 @@ def best_first(levels: Sequence[Offers], n: int, budget: float, room: Floats) ->
         heap += [(-np.inf, level, 0)] if queue else []
     heapify(heap)
 
-    def able() -> list[Floats]:
-        return [((offers.costs <= budget * (1 + 1e-9)) & (room >= 1)).astype(float) for offers in levels]
+    def able() -> list[Bools]:
+        return [(offers.costs <= budget * (1 + 1e-9)) & (room >= 1) for offers in levels]
 
-    free = able()
-    while n and heap and any(map(np.any, free)):
+    free, dearest = able(), max(offers.costs[np.isfinite(offers.costs)].max(initial=0) for offers in levels)
+    while n and heap:
         last, level, target = heappop(heap)
         offers = levels[level]
         value, pair = offers.best(target, free[level])
@@ -44,5 +44,6 @@ def best_first(levels: Sequence[Offers], n: int, budget: float, room: Floats) ->
             yield level, target, rater
             offers.take(target, pair)
             n, budget, room[rater] = n - 1, budget - offers.costs[rater], room[rater] - 1
-            free = able()
+            if (budget < dearest or room[rater] < 1) and not any(map(np.any, free := able())):
+                return
             heappush(heap, (-offers.best(target, free[level])[0], level, target))

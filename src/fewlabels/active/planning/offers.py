@@ -1,105 +1,108 @@
 """The questions of one level that may be asked, each with its expected gain."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewlabels.active.planning.noise import Noise
 from fewlabels.active.planning.skills import Skills
 from fewlabels.active.planning.targets import Targets
-from fewlabels.core.arrays import Floats, Ints
+from fewlabels.active.planning.team import Team
+from fewlabels.active.planning.trials import Trials
+from fewlabels.core.arrays import Bools, Floats, Ints
 
-_CURIOSITY = 0.5
-_WAITING = 0.5
+Pairs = tuple[Ints, Ints]
+"""Positions in `ratings.ids`, and in the team. A rater who is not in the team is -1."""
+
+_LUCK_ON_NEW, _LUCK_ON_RATED = 0.6, 0.2
+_WAITING = 0.9
+_TRIAL = 1e6
 
 
 class Offers:
     """Pairs of a target, by its position in `targets.rows`, and a rater, by position in the team.
 
-    `seats` has each member's position among the raters of `targets.ratings`, or -1. `costs` is infinite for those who
-    do not work at this level. `pairs` lists those that may be asked, as positions in `ratings.ids` and in the team.
+    `costs` is infinite for those who do not work at this level. With no `allowed` pairs, any may be asked.
     """
 
     def __init__(
-        self,
-        targets: Targets,
-        seats: Ints,
-        costs: Floats,
-        pairs: tuple[Ints, Ints] | None,
-        pending: tuple[Ints, Ints],
-        n: int,
+        self, targets: Targets, team: Team, costs: Floats, allowed: Pairs | None, pending: Pairs, n: int, seed: int
     ) -> None:
-        ratings, rows, size = targets.ratings, targets.rows, len(seats)
+        self.targets, self.costs = targets, costs
+        ratings, size, rows = targets.ratings, len(team), targets.rows
         place = np.full(len(ratings.ids), -1)
         place[rows] = np.arange(len(rows))
+        # Members of the team come first, and then those who have rated but cannot be asked now.
+        seat = team.find(ratings.raters)
+        seat[seat < 0] = size + np.arange(np.count_nonzero(seat < 0))
+        seats, working = max(size, seat.max(initial=0) + 1), np.isfinite(costs)
         seen = ratings[place[ratings.target] >= 0]
-        model = Noise if ratings.scale.kind == "continuous" else Skills
-        known = model(seen, place[seen.target], targets.prior, len(rows))
-        self.targets, self.costs = targets, costs
-        open_ = np.ones(len(rows), bool)
-        open_[place[seen.target[seen.gold]]] = False
+        seen = replace(seen, target=place[seen.target], rater=seat[seen.rater], raters=np.arange(seats))
+        dearness = np.zeros(seats)
+        dearness[:size][working] = np.log(costs[working] / costs.min(initial=np.inf))
+        known = (Noise if ratings.scale.kind == "continuous" else Skills)(seen, targets.prior, len(rows), dearness)
 
-        member = np.full(len(ratings.raters), -1)
-        member[seats[seats >= 0]] = np.flatnonzero(seats >= 0)
-        gaps = ratings.unanswered
-        spent_target = place[np.r_[ratings.target, gaps.target[gaps.skipped], pending[0]]]
-        spent_rater = np.r_[member[ratings.rater], member[gaps.rater[gaps.skipped]], pending[1]]
-        spent = np.unique((spent_target * size + spent_rater)[(spent_target >= 0) & (spent_rater >= 0)])
-        if pairs is None:
-            working = np.flatnonzero(np.isfinite(costs))
-            open_ &= np.bincount(spent[np.isfinite(costs[spent % size])] // size, minlength=len(rows)) < len(working)
-            listed = np.flatnonzero(open_)
-            kept = _shortlist(listed, targets.queue, targets.worth * known.left, targets.worth * known.check, n)
-            codes = (kept[:, None] * size + working).ravel()
+        gaps, waiting = ratings.unanswered, place[pending[0]]
+        done = np.r_[seen.target, place[gaps.target[gaps.skipped]], waiting]
+        by = np.r_[seen.rater, seat[gaps.rater[gaps.skipped]], pending[1]]
+        spent = np.unique((done * size + by)[(done >= 0) & np.isin(by, np.flatnonzero(working))])
+        open_ = np.bincount(spent // max(size, 1), minlength=len(rows)) < working.sum()
+        open_[seen.target[seen.gold]] = False
+        self._begun = np.bincount(np.r_[seen.target, waiting[waiting >= 0]], minlength=len(rows)) > 0
+        if allowed is None:
+            codes = _shortlist(open_, targets.queue, targets.worth * known.left, self._begun, spent, working, n)
+            reach = np.ones(size)
         else:
-            allowed = (place[pairs[0]] >= 0) & open_[place[pairs[0]]] & np.isfinite(costs[pairs[1]])
-            codes = np.unique((place[pairs[0]] * size + pairs[1])[allowed])
-        target, self.rater = np.divmod(codes[~np.isin(codes, spent)], size)
-        self._starts = np.searchsorted(target, np.arange(len(rows) + 1))
-        self._settled = known.settled(target, seats[self.rater])
-        self._left, self._check = known.left + 1e-12, known.check.copy()
-        self._worth, self._spread = targets.worth.astype(float), known.spread[seats]
-        self._open, self._target = np.ones(len(target), bool), target
-        self._usual = float(np.mean(targets.worth[: targets.queue or None])) if len(rows) else 0.0
-        self._turns = np.zeros(size)
-        for waiting, rater in zip(place[pending[0]].tolist(), pending[1].tolist(), strict=True):
-            if waiting >= 0:
-                self._worth[waiting] *= _WAITING**2
-            if rater >= 0:
-                self._turns[rater] += 1
+            usable = (place[allowed[0]] >= 0) & open_[place[allowed[0]]] & working[allowed[1]]
+            codes = np.unique((place[allowed[0]] * size + allowed[1])[usable])
+            reach = np.bincount(allowed[1], minlength=size) / max(len(np.unique(allowed[0])), 1)
+        self._target, self.rater = np.divmod(codes[~np.isin(codes, spent)], size)
+        self._starts = np.searchsorted(self._target, np.arange(len(rows) + 1))
+        self._settled, self._left = known.settled(self._target, self.rater), known.left + 1e-12
 
-    def _values(self, pairs: slice, target: Ints | int) -> Floats:
-        rater = self.rater[pairs]
-        lesson = _CURIOSITY * self._usual * self._spread[rater] * self._check[target] / (1 + self._turns[rater])
-        gain = self._worth[target] * self._settled[pairs] + lesson + 1e-12
-        return gain * (1 + 1e-6 / (1 + self._turns[rater])) / self.costs[rater] * self._open[pairs]
+        # Thompson's rule: a rater who may be the best is sometimes taken for it, which also spreads the work.
+        draws = np.random.default_rng([seed, targets.level, len(ratings), len(waiting)]).normal(size=len(self.rater))
+        spread = np.where(self._begun, _LUCK_ON_RATED, _LUCK_ON_NEW)[self._target]
+        self._luck = np.exp(draws * spread * np.minimum(known.unsure, 1)[self.rater])
+        self._rate = (self._settled + 1e-9) / costs[self.rater]
+        self._worth = targets.worth + 1e-9
+        np.multiply.at(self._worth, waiting[waiting >= 0], 0.4)
+        self._trials = Trials(seen, (waiting, pending[1]), costs, reach, n, overlap=targets.queue > 0)
 
     def ceilings(self) -> Floats:
-        """The best gain for the cost on each target."""
+        """For each target, no less than what `best` gives."""
         best = np.zeros(len(self._worth))
-        np.maximum.at(best, self._target, self._values(slice(None), self._target))
-        return best
+        np.maximum.at(best, self._target, self._rate * self._urgency(slice(None), self._target))
+        return best * self._worth
 
-    def best(self, target: int, free: Floats) -> tuple[float, int]:
-        """The best gain for the cost on a target, or 0, and its pair. `free` is 1 for the raters who can be asked."""
+    def _urgency(self, pairs: slice, target: Ints | int) -> Floats:
+        return 1 + _TRIAL * self._trials.due(self.rater[pairs], self._begun[target])
+
+    def best(self, target: int, free: Bools) -> tuple[float, int]:
+        """The best gain for the cost on a target from the raters who are `free`, or 0; and the pair to ask."""
         pairs = slice(self._starts[target], self._starts[target + 1])
         if pairs.start == pairs.stop:
             return 0.0, -1
-        values = self._values(pairs, target) * free[self.rater[pairs]]
-        best = int(values.argmax())
-        return float(values[best]), pairs.start + best
+        rates = self._rate[pairs] * free[self.rater[pairs]]
+        if self._trials.open:
+            rates *= self._urgency(pairs, target)
+        return float(rates.max() * self._worth[target]), pairs.start + int(np.argmax(rates * self._luck[pairs]))
 
     def take(self, target: int, pair: int) -> None:
         """Allow for a question that is now in the plan. Another on the same target would do better to await it."""
-        share = min(self._settled[pair] / self._left[target], 1)
-        self._open[pair] = False
-        self._worth[target] *= _WAITING * (1 - share) + 1e-6
-        self._check[target] += (1 - self._check[target]) * share
-        self._turns[self.rater[pair]] += 1
+        self._trials.count(self.rater[pair], self._begun[target])
+        self._rate[pair], self._begun[target] = 0, True
+        self._worth[target] *= _WAITING * max(1 - self._settled[pair] / self._left[target], 1e-3)
 
 
-def _shortlist(listed: Ints, queue: int, promise: Floats, check: Floats, n: int) -> Ints:
-    """Of the `listed` targets: the queue, those with most left to gain, and some on which raters can be checked."""
-    rest = listed[listed >= queue]
-    best = [
-        rest[np.argsort(-values[rest], kind="stable")[:size]] for values, size in ((promise, 2 * n + 500), (check, 50))
-    ]
-    return np.unique(np.concatenate([listed[listed < queue], *best]))
+def _shortlist(open_: Bools, queue: int, promise: Floats, begun: Bools, spent: Ints, working: Bools, n: int) -> Ints:
+    """The pairs of the queue, and of the new and the begun targets with most left to gain for each rater."""
+    order = queue + np.argsort(-promise[queue:], kind="stable")
+    order, size, most = order[open_[order]], len(working), 2 * n + 200
+    firsts = np.r_[np.flatnonzero(open_[:queue]), order[~begun[order]][:most]]
+    order, parts = order[begun[order]], [np.empty(0, np.intp)]
+    for rater in np.flatnonzero(working).tolist():
+        done = spent[spent % size == rater]
+        codes = order[: most + len(done)] * size + rater
+        parts += [firsts * size + rater, codes[~np.isin(codes, done)][:most]]
+    return np.sort(np.concatenate(parts))

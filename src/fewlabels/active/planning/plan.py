@@ -9,9 +9,8 @@ import numpy as np
 
 from fewlabels.active.fitted import Fitted
 from fewlabels.active.planning.greedy import best_first
-from fewlabels.active.planning.offers import Offers
+from fewlabels.active.planning.offers import Offers, Pairs
 from fewlabels.active.planning.pool import pool_targets
-from fewlabels.active.planning.targets import Targets
 from fewlabels.active.planning.team import Team
 from fewlabels.active.strategies import Situation
 from fewlabels.core.answers import Answers, Level, Selected
@@ -74,15 +73,15 @@ def make_plan(
     ours, weight, drawn = history.ours.copy(), history.weight.copy(), (rows >= 0) & (handed.selected == Selected.AUDIT)
     ours[waiting[0]], weight[rows[drawn]] = True, handed.weight[drawn]
     pool = pool_targets(fitted, situation, closed, waiting[0], replace(history, ours=ours, weight=weight))
-    levels = [_offers(pool, team, level, pairs, waiting, n)]
+    levels = [Offers(pool, team, team.costs(level, level), pairs, waiting, n, situation.seed)]
     if level == Level.BAG and team.prices_level(Level.ITEM):
         from fewlabels.active.planning.instances import instance_targets
 
         among = None if team.pairs is None else team.pairs.id[team.pairs.level != Level.BAG]
-        if (inside := instance_targets(fitted, pool, n, among, pending.id[pending.level == Level.ITEM])) is not None:
-            find = IdIndex(inside.ratings.ids).find
-            asked = _pairs(team, Level.ITEM, find), _pending(pending, team, Level.ITEM, find)
-            levels.append(_offers(inside, team, level, *asked, n))
+        inside = instance_targets(fitted, n, among, pending.id[pending.level == Level.ITEM])
+        find = IdIndex(inside.ratings.ids).find
+        asked = _pairs(team, Level.ITEM, find), _pending(pending, team, Level.ITEM, find)
+        levels.append(Offers(inside, team, team.costs(Level.ITEM, level), *asked, n, situation.seed))
     taken = best_first(levels, n, np.inf if budget is None else budget, _room(each, team))
     return _plan(levels, np.array(list(taken), np.intp).reshape(-1, 3), team)
 
@@ -101,15 +100,7 @@ def most_questions(n: Any, budget: Any, team: Team) -> int:
     return affordable if n is None else min(int(n), affordable)
 
 
-def _offers(
-    targets: Targets, team: Team, of_pool: Level, pairs: tuple[Ints, Ints] | None, pending: tuple[Ints, Ints], n: int
-) -> Offers:
-    seats, members = np.full(len(team), -1), team.find(targets.ratings.raters)
-    seats[members[members >= 0]] = np.flatnonzero(members >= 0)
-    return Offers(targets, seats, team.costs(targets.level, of_pool), pairs, pending, n)
-
-
-def _pairs(team: Team, level: Level, find: Finder) -> tuple[Ints, Ints] | None:
+def _pairs(team: Team, level: Level, find: Finder) -> Pairs | None:
     if team.pairs is None:
         return None
     targets = find(team.pairs.id)
@@ -117,7 +108,7 @@ def _pairs(team: Team, level: Level, find: Finder) -> tuple[Ints, Ints] | None:
     return targets[here], team.pairs.rater[here]
 
 
-def _pending(pending: Answers, team: Team, level: Level, find: Finder) -> tuple[Ints, Ints]:
+def _pending(pending: Answers, team: Team, level: Level, find: Finder) -> Pairs:
     targets = find(pending.id)
     here = (targets >= 0) & (pending.level == level)
     return targets[here], team.find(pending.rater[here])
@@ -136,7 +127,7 @@ def _check_pairs(team: Team, fitted: Fitted) -> None:
         )
 
 
-def _closed(fitted: Fitted, team: Team, costs: Floats, pairs: tuple[Ints, Ints] | None) -> Bools:
+def _closed(fitted: Fitted, team: Team, costs: Floats, pairs: Pairs | None) -> Bools:
     """The rows that nobody can be asked about."""
     items, gaps, size = fitted.items, fitted.ratings.unanswered, max(len(team), 1)
     member = team.find(fitted.ratings.raters)[gaps.rater]

@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from fewlabels.active.fitted import Fitted
+from fewlabels.active.planning.skills import doubt
 from fewlabels.active.planning.targets import Targets
 from fewlabels.active.questions import next_questions
 from fewlabels.active.strategies import Situation
-from fewlabels.active.strategies.measure import margin_doubt
 from fewlabels.assessment.audit import History
 from fewlabels.core.answers import Level, Selected
-from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.arrays import Bools, Ints
+
+SECOND = 1.0
 
 
 def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: Ints, history: History) -> Targets:
@@ -31,19 +33,16 @@ def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: I
     targets = Targets(level, ratings, rows, None, np.ones(len(rows)), queue, audit)
     if situation.learner is None:
         return targets
-    prior = _held_out(fitted)[rows]
-    unseen = np.flatnonzero(~np.isin(rows, ratings.target))
-    prior[unseen] = situation.learner.proba(items, rows[unseen]) if len(unseen) else 0
-    prior[audit > 0] = fitted.evidence.belief.mean(axis=0)
-    worth = margin_doubt(prior) + 0.01
-    worth[:queue] = worth[:queue].mean() if queue else 0
-    return replace(targets, prior=prior, worth=worth)
-
-
-def _held_out(fitted: Fitted) -> Floats:
-    """What the features alone say of each rated row."""
     evidence = fitted.evidence
-    prior = np.tile(evidence.belief.mean(axis=0), (len(fitted.items), 1))
-    said = prior[evidence.rows] * (evidence.belief + 1e-9) / (evidence.opinion + 1e-9)
-    prior[evidence.rows] = said / said.sum(axis=1, keepdims=True)
-    return prior
+    prior = np.tile(evidence.belief.mean(axis=0), (len(rows), 1))
+    place = np.empty(len(items), np.intp)
+    place[rows] = np.arange(len(rows))
+    if evidence.predicted is not None:
+        prior[place[evidence.rows]] = evidence.predicted
+    # An audit draw is asked of whom, and when, any other new row would be.
+    if (chosen := np.flatnonzero(asked.selected != Selected.AUDIT)).size:
+        prior[chosen] = situation.learner.proba(items, rows[chosen])
+    worth = 2 * doubt(prior) + 0.01
+    worth[queue:] *= SECOND
+    worth[:queue] = worth[chosen].mean() if len(chosen) else 1
+    return replace(targets, prior=prior, worth=worth)

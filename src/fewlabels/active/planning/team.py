@@ -48,9 +48,13 @@ class Team:
     def of(cls, costs: Any, available: Any, known: Values) -> Self:
         """Check the arguments of `ActiveLearner.plan`. With neither, the team is the `known` raters, at a cost of 1.
 
+        The costs may be a team already, which saves reading a long list of pairs in each round.
+
         >>> Team.of({"Ann": {"bag": 10}, "Bo": 1}, ["ann"], as_values([])).costs(Level.BAG, Level.BAG).tolist()
         [10.0]
         """
+        if isinstance(costs, cls):
+            return costs
         priced = None if costs is None else read_costs(costs)
         if available is None:
             named = known if len(known) else as_values([None])
