@@ -15,6 +15,7 @@ from fewlabels.core.arrays import Values
 from fewlabels.core.errors import InputError
 from fewlabels.core.items import Places, Recipe
 from fewlabels.core.scene import Scene
+from fewlabels.images.cells.recipe import same_but_for_markers
 from fewlabels.images.extracted import Extracted
 from fewlabels.images.finding import SLIDE_SUFFIXES, SUFFIXES, folder_of
 from fewlabels.images.imaging import PATHS, Imaging, as_typed
@@ -153,6 +154,8 @@ def _look_multiplex(found: Extracted) -> bool:
 
 def measured_alike(model: Recipe, other: Recipe) -> bool:
     """Whether features measured in the other way suit a model. Both are a `Raw.recipe`."""
+    if model != other and "cells" in model and "cells" in other:
+        return same_but_for_markers(model["cells"], other["cells"])
     if model == other or "slides" not in other:
         return model == other
     from fewlabels.images.slides.cutting import cut_alike

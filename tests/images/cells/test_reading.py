@@ -111,6 +111,9 @@ def test_markers_match_by_name(study, tissue, save):
     assert np.array_equal(after.pixels(40), before.pixels(40))
     assert "'Ki67'" in after.notes[0]
     assert np.array_equal(read(study / "b.tif", study, before.recipe).values, before.values[30:60])
+    model = read_items(study, masks=study)
+    write_features(study / "b.tif", study / "b.parquet", masks=study)
+    assert np.array_equal(read_items(study / "b.parquet", recipe=model.recipe).features, model.features[30:60])
     save(study / "b.tif", image[:4], MARKERS[:4])
     assert "b.tif is left out: it lacks 1 marker of the other images: 'SMA'" in read(study).notes[0]
     with pytest.raises(InputError, match="lacks 1 marker of the model: 'SMA'"):

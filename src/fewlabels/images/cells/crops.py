@@ -26,7 +26,7 @@ def crop_for(lengths: Floats) -> int:
     >>> crop_for(np.array([12.0, 20.0])), crop_for(np.array([40.0]))
     (32, 64)
     """
-    return int(min(MAX_CROP, 2 ** np.ceil(np.log2(max(_SMALLEST_CROP, np.quantile(lengths, 0.9))))))
+    return int(min(MAX_CROP, 2 ** np.ceil(np.log2(max(_SMALLEST_CROP, float(np.quantile(lengths, 0.9)))))))
 
 
 def corners(centres: Floats, side: int) -> Ints:

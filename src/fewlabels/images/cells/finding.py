@@ -41,7 +41,9 @@ def find_multiplexes(path: Path, masks: Path) -> Found:
     mask_files = _masks(masks, {root / name for name in files}, mixed=masks.is_dir() and root.is_relative_to(mask_root))
     taken = {mask_root / name for name in mask_files}
     files = [name for name in files if root / name not in taken]
-    files = [name for name in files if not named_as_mask(name)] or files
+    if 0 < len(others := list(filter(named_as_mask, files))) < len(files):
+        notes.append(f"Passed over {listing(others)}, named as masks. If they are images, rename them.")
+        files = sorted(set(files) - set(others))
     if not files:
         raise InputError(f"{path} holds only masks. Give the images first, and the masks after --masks.")
     if not mask_files:
@@ -80,10 +82,12 @@ def _gathered(
     folders = defaultdict(list)
     for name in files:
         folders[str(PurePosixPath(name).parent)].append(name)
-    parts, stained = {}, {}
+    parts: dict[str, tuple[Path, ...]] = {}
+    stained: dict[str, str] = {}
     for folder, names in folders.items():
         masked = [name for name in names if name in paired]
-        by_stain = len(masked) == 1 and NUCLEAR_STAIN.search(PurePosixPath(masked[0]).name)
+        nuclear = [name for name in names if NUCLEAR_STAIN.search(PurePosixPath(name).name)]
+        by_stain = len(masked) == 1 and masked[0] in nuclear and len(nuclear) < len(names)
         if len(names) > 1 and (by_stain or not masked) and all(_one_channel(root / name) for name in names[:3]):
             image = root.name if folder == "." else folder
             parts[image] = tuple(root / name for name in names)

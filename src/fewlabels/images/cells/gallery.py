@@ -32,7 +32,7 @@ def gallery(items: Items, row: int, size: int) -> Image.Image:
         layer = pixels[..., channel]
         black, white = _range(items, row, markers[channel], layer, own)
         level = gaussian_filter((layer - black) / (white - black), _BLUR * (len(markers) > 1))
-        smooth = Image.fromarray(level).resize((side - 2,) * 2, Image.Resampling.BILINEAR)
+        smooth = np.asarray(Image.fromarray(level).resize((side - 2, side - 2), Image.Resampling.BILINEAR))
         panel = Image.fromarray(np.rint(255 * np.clip(smooth, 0, 1) ** _GAMMA).astype(np.uint8)).convert("RGB")
         if edge is not None:
             panel.paste(_OUTLINE, mask=edge)

@@ -123,6 +123,6 @@ def _digests(paths: set[Path], cache: Cache) -> dict[Path, str | BadImage]:
 def _digest(path: Path) -> str | BadImage:
     try:
         with opened(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     except BadImage as error:
         return BadImage(str(error))

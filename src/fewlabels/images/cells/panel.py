@@ -65,8 +65,8 @@ class Panel:
         if not any(kept):
             raise InputError(f"{path} keeps no channel. Put 1 in the column {keep!r} for each one to use.")
         # A channel that is left out must not take the name of one that is kept.
-        unique = iter(distinct([name for name, wanted in zip(names, kept, strict=True) if wanted]))
-        names = [next(unique) if wanted else name for name, wanted in zip(names, kept, strict=True)]
+        fresh = iter(distinct([name for name, wanted in zip(names, kept, strict=True) if wanted]))
+        names = [next(fresh) if wanted else name for name, wanted in zip(names, kept, strict=True)]
         return cls(str(path), tuple(names), distinct(aliases), kept)
 
     def channels(self, own: Sequence[str], ordered: bool = True) -> Channels:

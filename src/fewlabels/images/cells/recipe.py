@@ -8,7 +8,7 @@ import numpy as np
 
 from fewlabels.core.arrays import Floats
 from fewlabels.core.errors import InputError
-from fewlabels.images.channel_names import distinct
+from fewlabels.images.channel_names import distinct, numbered
 from fewlabels.images.imaging import Imaging
 from fewlabels.tables.headers import SYNONYMS
 
@@ -64,6 +64,12 @@ class CellRecipe:
         if self.normalise:
             means = normalised(means)
         return np.hstack([means, others, *([_around(means, centres)] if self.neighbours else [])], dtype=np.float32)
+
+
+def same_but_for_markers(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    """Whether two plain recipes give the same features to each marker that both have by name."""
+    named = all(tuple(recipe["channels"]) != numbered(len(recipe["channels"])) for recipe in (first, second))
+    return named and {**first, "channels": ()} == {**second, "channels": ()}
 
 
 def normalised(means: Floats) -> Floats:

@@ -46,7 +46,7 @@ class Segmentation:
         [7, 9]
         """
         parts, before, width = [], 0, 0
-        for band in (whole[rows] for whole in bands for rows in chunks(*whole.shape, 2**22)):
+        for band in (whole[rows] for whole in bands for rows in chunks(len(whole), whole.shape[1], 2**22)):
             width, flat = band.shape[1], band.ravel()
             if flat.dtype.kind == "f":
                 flat = np.nan_to_num(flat, posinf=0, neginf=0)
