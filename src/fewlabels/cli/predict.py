@@ -17,8 +17,8 @@ def predict(
     items
         A table with the columns that the model trained on, or a folder of images or HDF5 files.
     out
-        The table to write, such as predictions.csv. Heat maps, GeoJSON, counts and the scores of bags' instances
-        go beside it, with names that start alike.
+        The table to write, such as predictions.csv or cells.h5ad. Heat maps, GeoJSON, counts and the scores of
+        bags' instances go beside it, with names that start alike.
     """
     import numpy as np
 
@@ -29,9 +29,12 @@ def predict(
     from fewlabels.modelfile.instance_scores import check_smoothing
     from fewlabels.report.map_files import COUNTS, SCORES, earlier_maps
     from fewlabels.report.maps import write_maps
+    from fewlabels.sources.anndata import is_h5ad
+    from fewlabels.sources.features import write_annotated
     from fewlabels.tables import check_table_path, write_table
 
-    check_table_path(out)
+    if not is_h5ad(out):
+        check_table_path(out)
     trained, prefix = open_model(model), f"{out.stem}_"
     stale = earlier_maps(out.parent, prefix)
     protect([out, *stale, *(out.with_name(prefix + name) for name in (SCORES, COUNTS))], model, items, reading.meta)
@@ -39,7 +42,11 @@ def predict(
     check_smoothing(smooth, new)
     unusual, made = trained.unusual(new), trained.predictions(new)
     with whole_folder(out.parent, stale) as draft:
-        write_table(draft / out.name, {**trained.columns(new, made), "unusual": np.where(unusual, "yes", "no")})
+        columns = {**trained.columns(new, made), "unusual": np.where(unusual, "yes", "no")}
+        if is_h5ad(out):
+            write_annotated(new, draft / out.name, columns)
+        else:
+            write_table(draft / out.name, columns)
         instances = write_maps(draft, trained, new, made, smooth=smooth, prefix=prefix)
     for line in (f"Wrote {count(len(new), 'prediction')} to {out}.", *instances.said):
         tell(line)

@@ -14,18 +14,20 @@ from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Kind
-from fewlabels.sources.by_place import answers_by_place
+from fewlabels.sources.by_place import answers_by_place, with_image_names
 from fewlabels.sources.folders import is_predictions, tables_in
 from fewlabels.sources.instances import origin_of
 from fewlabels.sources.joining import joined_to
 from fewlabels.sources.json_labels import is_json, read_json
 from fewlabels.sources.label_columns import Layout, label_roles
+from fewlabels.sources.label_studio import read_label_studio
 from fewlabels.sources.long import ids_in, long_answers, with_flags
 from fewlabels.sources.named_bags import instance_names, within_bags
 from fewlabels.sources.places import layouts
 from fewlabels.sources.qupath import is_geojson, read_annotations
 from fewlabels.sources.repeats import asked_once
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
+from fewlabels.sources.studio_tasks import is_label_studio
 from fewlabels.sources.wide import rater_columns, wide_answers
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.read import is_path, read_table
@@ -169,7 +171,7 @@ def _read_one(
     if isinstance(source, Answers):
         return Reading(source)
     if is_json(source):
-        return _from_json(Path(source).expanduser(), items, alone)
+        return _from_json(Path(source).expanduser(), items, options, alone)
     plain = is_path(source) and not (any(options.values()) or layout or sheet)
     if plain and items is not None and items.labels is not None and _resolved(source) == _resolved(items.source):
         return Reading(items.labels)
@@ -182,17 +184,19 @@ def _read_one(
     except InputError as error:
         raise InputError(_for_labels(str(error))) from error.__cause__
     return Reading(
-        answers if items is None else joined_to(items, answers, table, roles),
+        answers if items is None else joined_to(items, with_image_names(answers, items), table, roles),
         _notes(table, roles, options),
         [name for name in [roles.get("label")] if name],
         is_sheet(table),
     )
 
 
-def _from_json(path: Path, items: Items | None, alone: bool) -> Reading:
+def _from_json(path: Path, items: Items | None, options: Options, alone: bool) -> Reading:
     contents = read_json(path)
+    if is_label_studio(contents):
+        return Reading(*read_label_studio(path, contents, items, options))
     if not is_geojson(contents):
-        raise InputError(f"{path} holds no labels that can be read. Give QuPath's GeoJSON, or a table.")
+        raise InputError(f"{path} holds no labels that can be read. Give a table, or QuPath's or Label Studio's JSON.")
     return Reading(*read_annotations(path, contents, {} if items is None else layouts(items), alone))
 
 

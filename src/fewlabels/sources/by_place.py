@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from fewlabels.core.answers import Answers
+from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Floats, Ints, Values, factorize
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import IdIndex, id_key
@@ -73,6 +73,21 @@ def answers_by_place(table: Table, items: Items, options: Options) -> tuple[Answ
         roles.notes.append(f"Not used, since no item lies there: {count(len(lost), 'row')} of {table.source} ({rows}).")
     order = np.argsort(kept, kind="stable")
     return replace(answers[kept[order]], id=np.concatenate(ids)[order]), roles
+
+
+def with_image_names(answers: Answers, items: Items) -> Answers:
+    """The answers, with the file's own name for each slide that they name in another way, as without its suffix."""
+    if items.scenes is None or items.places is None:
+        return answers
+    known = np.where(answers.level == Level.BAG, items.bag_index.find(answers.id), items.index.find(answers.id)) >= 0
+    if known.all():
+        return answers
+    groups = set() if items.group is None else set(map(id_key, factorize(items.group)[1].tolist()))
+    finder, ids = ImageNames(set(items.places.file.tolist())), answers.id.astype(object)
+    for at in np.flatnonzero(~known & (items.bag_index.find(ids) < 0)).tolist():
+        if id_key(ids[at]) not in groups:
+            ids[at] = finder.find(id_key(ids[at])) or ids[at]
+    return replace(answers, id=ids)
 
 
 def _columns(table: Table, items: Items, options: Options) -> _Columns | None:
