@@ -43,7 +43,7 @@ def thumbnail(pixels: Pixels, size: int) -> bytes:
     height, width = pixels.shape[:2]
     longer = max(height, width)
     step = max(1, longer // (8 * size))  # keeps the work on a huge image small
-    shown = _for_screen(pixels[::step, ::step])
+    shown = for_screen(pixels[::step, ::step])
     image = Image.fromarray(shown[..., 0] if shown.shape[2] == 1 else shown)
     target = (max(1, round(width * size / longer)), max(1, round(height * size / longer)))
     return _jpeg(image.resize(target, Image.Resampling.BICUBIC))
@@ -55,7 +55,8 @@ def _jpeg(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _for_screen(pixels: Pixels) -> NDArray[np.uint8]:
+def for_screen(pixels: Pixels) -> NDArray[np.uint8]:
+    """Pixels of any type and any number of channels as 8-bit grey or colour."""
     channels = pixels.shape[2]
     if pixels.dtype == np.uint8 and (channels == 3 or (channels == 1 and pixels.max() >= _DIM)):
         return pixels
