@@ -72,6 +72,13 @@ def test_a_smaller_view_shows_each_place_where_it_is(tmp_path, shrink):
         assert np.abs(view - np.dstack([41 + columns * shrink, 23 + rows * shrink])).max() < 0.15
 
 
+@pytest.mark.parametrize("shrink", [128, 2**20])
+def test_a_view_may_be_a_single_pixel(tmp_path, tile, shrink):
+    tifffile.imwrite(tmp_path / "a.tif", pixels := tile(0, 128, 128))
+    expected = pixels.mean((0, 1)) if shrink == 128 else 255
+    assert np.abs(open_scene(tmp_path / "a.tif").read(0, 0, 128, 128, shrink) - expected).max() <= 1
+
+
 def test_a_pyramid_is_used_and_a_label_is_not(tmp_path, tile):
     pixels = tile(0, 256, 512)
     with tifffile.TiffWriter(tmp_path / "a.ome.tif") as tiff:

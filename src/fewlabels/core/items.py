@@ -134,6 +134,8 @@ class Items:
         given: dict[Any, dict[str, Any]] = {}
         for position in np.flatnonzero(named & (rows >= 0)).tolist():
             old, new = id_key(group[rows[position]]), answers.group[position]
+            if slides is not None and self.group is not None and id_key(new) == id_key(slides[rows[position]]):
+                continue  # a file that only repeats the default
             if slides is not None and default[rows[position]]:
                 default[rows[position]] = False
                 given.setdefault(slides[rows[position]], {})[id_key(new)] = new

@@ -26,7 +26,8 @@ def find_images(path: Path, slides: bool = False) -> tuple[list[str], list[str]]
     images, notes = ([path.name], []) if path.is_file() else _below(path)
     whole = [] if slides else [name for name in images if name.lower().endswith(SLIDE_SUFFIXES)]
     remedy = "Add --tile 256 to cut slides into tiles of that many pixels, and --mpp 0.5 to cut them at about 20x."
-    if whole and 2 * len(whole) >= len(images):
+    # DICOM files may well be the radiographs that the other images were exported from.
+    if len(whole) == len(images) or 2 * sum(not name.lower().endswith(".dcm") for name in whole) >= len(images):
         raise InputError(f"{path} holds {count(len(whole), 'whole slide')}: {listing(whole, 3)}. {remedy}")
     if whole:
         notes.append(f"Left out {count(len(whole), 'whole slide')}: {listing(whole)}. {remedy}")

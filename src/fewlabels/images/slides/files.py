@@ -55,7 +55,7 @@ def digest_of(files: Sequence[Path], cache: Cache) -> bytes:
             key = f"digest {stamp_of(path)}".encode()
             if not (digest := cache.get(key)):
                 settled = time.time() - path.stat().st_mtime > _SETTLED_SECONDS
-                digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
                 if settled:
                     cache.put(key, digest)
         whole.update(digest)

@@ -35,10 +35,11 @@ def resampled(pixels: Pixels, x: float, y: float, columns: int, rows: int, facto
         # Hamming's window is about as sharp as a plain mean, so the texture is alike whichever applies.
         how = Image.Resampling.HAMMING if factor > 1 else Image.Resampling.BICUBIC
         box = (x, y, x + columns * factor, y + rows * factor)
-        scale = partial(Image.Image.resize, size=(columns, rows), resample=how, box=box)  # type: ignore[assignment]
+        scale = partial(Image.Image.resize, size=(columns, rows), resample=how, box=box)
     if pixels.dtype == np.uint8 and pixels.shape[2] == 3:
         return np.asarray(scale(Image.fromarray(pixels)))
-    planes = np.dstack([scale(Image.fromarray(plane.astype(np.float32))) for plane in np.moveaxis(pixels, 2, 0)])
+    images = (Image.fromarray(plane.astype(np.float32)) for plane in np.moveaxis(pixels, 2, 0))
+    planes = np.dstack([np.asarray(scale(image)) for image in images])
     if pixels.dtype.kind in "ui":
         planes = np.rint(planes, dtype=float).clip(np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
     return planes.astype(pixels.dtype)

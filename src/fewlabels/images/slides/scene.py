@@ -24,6 +24,7 @@ Box = tuple[int, int, int, int]
 Only = Sequence[int] | None
 
 _PIECE_ROWS, _PIECE_VALUES = 512, 2**23
+_LARGEST_STEP = 64
 _OVERVIEW_VALUES = 2**26
 _LEAST_DAMAGE, _MOST_DAMAGES = 128, 500
 _OVERVIEWS = Memory(2**28)
@@ -87,7 +88,7 @@ class LayeredScene(ABC):
         return self._painted(level, (x, y, width, height), shrink, only, task)[0], _OVERVIEW_DAMAGE.get(self._stamp, [])
 
     def _painted(
-        self, level: int, area: Sequence[int], shrink: float, only: Only, task: str
+        self, level: int, area: Sequence[float], shrink: float, only: Only, task: str
     ) -> tuple[Pixels, list[Box]]:
         x, y, width, height = area
         columns, rows = (max(0, math.ceil(round(side / shrink, 6))) for side in (width, height))
@@ -98,6 +99,12 @@ class LayeredScene(ABC):
 
         def paint(piece: Box) -> None:
             left, top, right, bottom = piece
+            if factor > _LARGEST_STEP:  # one pixel may cover more than fits in memory
+                area = x + left * shrink, y + top * shrink, (right - left) * shrink, (bottom - top) * shrink
+                finer, damaged = self._painted(level, area, shrink / 8, only, "")
+                pixels[top:bottom, left:right] = resampled(finer, 0, 0, right - left, bottom - top, 8)
+                damage.extend(damaged)
+                return
             start = (x + left * shrink) / scale, (y + top * shrink) / scale
             (x0, x1), (y0, y1) = (
                 source_span(start[0], right - left, factor),
@@ -200,6 +207,6 @@ def stamp_of(path: Path) -> str:
     return ascii((str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def _inside(start: int, steps: int, side: int, shrink: float) -> range:
+def _inside(start: float, steps: int, side: int, shrink: float) -> range:
     """The steps along one axis that fall on the image."""
     return range(max(0, math.floor(-start / shrink)), min(steps, math.ceil(round((side - start) / shrink, 6))))

@@ -98,7 +98,7 @@ def with_tiles(
             grid, keep = outcome
             if keep:
                 cache.put(key, np.array(grid.shape, "<u4").tobytes() + np.packbits(grid).tobytes())
-            if (tiles := tiles + np.count_nonzero(grid)) > MOST_NUMBERS // features:
+            if (tiles := tiles + int(grid.sum())) > MOST_NUMBERS // features:
                 raise InputError(
                     f"The slides up to {listing([slide.name])} have {tiles:,} tiles, and with {features:,} features "
                     f"the limit is {MOST_NUMBERS // features:,}. Give a larger --tile or --mpp, or fewer slides."

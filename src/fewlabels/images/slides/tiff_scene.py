@@ -1,9 +1,10 @@
 """TIFF and OME-TIFF files of any size, read a tile or a strip at a time."""
 
 import math
+import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -36,6 +37,7 @@ class _Page:
     offsets: Ints
     lengths: Ints
     unpacked: bool
+    broken: set[int] = field(default_factory=set)
 
     @classmethod
     def of(cls, page: Any, tiff: TiffFile) -> Self:
@@ -123,11 +125,17 @@ class TiffScene(LayeredScene):
 
 
 def _decoded(file: BinaryIO, page: _Page, index: int) -> Pixels:
-    file.seek(page.offsets[index])
-    data = file.read(page.lengths[index])
-    if len(data) < page.lengths[index]:  # the JPEG decoder would fill the rest with grey
+    """A piece that will not decode is tried only once, since cornering the damage asks for it many times."""
+    # The JPEG decoder would fill the rest of a cut-off piece with grey.
+    if index in page.broken or page.offsets[index] + page.lengths[index] > os.fstat(file.fileno()).st_size:
         raise EOFError
-    pixels = page.key.decode(data, index, jpegtables=page.key.jpegtables, jpegheader=page.key.jpegheader)[0]
+    file.seek(page.offsets[index])
+    data, key = file.read(page.lengths[index]), page.key
+    try:
+        pixels = key.decode(data, index, jpegtables=key.jpegtables, jpegheader=key.jpegheader)[0]
+    except (RuntimeError, ValueError):
+        page.broken.add(index)
+        raise
     assert pixels is not None
     return pixels[0]
 

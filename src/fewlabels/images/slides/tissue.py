@@ -130,7 +130,9 @@ def _in_the_dark(view: Pixels) -> Bools:
         high = plane.max() if high <= low else high
         lit |= bool(high > 0)
         if low <= 0.2 * high and high > low:
-            noise = max(np.quantile(_roughness(plane), 0.05), 0.25 * (view.dtype.kind != "f"))  # that of rounding
+            noise = max(
+                float(np.quantile(_roughness(plane), 0.05)), 0.25 * (view.dtype.kind != "f")
+            )  # that of rounding
             tissue |= plane > low + max(0.03 * (high - low), min(10 * noise, 0.25 * (high - low)))
             contrasted = True
     if not contrasted:
