@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { pending } from "./outbox.js";
 import { newest, on } from "./session.js";
 
-const AHEAD = 12;
+const AHEAD = 10;
 const MOST = 500;
 const HELD = 2; // the item on screen, and the one loaded behind it
 
@@ -16,6 +16,7 @@ export class Queue {
   answer = null;
   error = null;
   #answered = new Set();
+  #passed = 0;
 
   /** `changed` is called whenever `items`, `answer` or `error` may differ. */
   constructor(route, query, changed, signal) {
@@ -23,11 +24,11 @@ export class Queue {
     for (const { body, undo } of pending()) {
       for (const item of body.labels ?? []) this.#answered[undo ? "delete" : "add"](nameOf(item));
     }
-    this.passed = 0;
-    const ask = () => get(route, { ...query, n: Math.min(MOST, AHEAD + this.passed + pending().length) });
+    const ask = () => get(route, { ...query, n: Math.min(MOST, AHEAD + this.#passed + pending().length) });
     this.refill = newest(signal, ask, (answer) => this.#take(answer), (error) => this.#fail(error));
     on("outbox", () => pending().length || this.refill(), signal);
     on("back setup model", () => this.refill(), signal);
+    on("undone", () => (this.#answered.clear(), (this.items = []), this.refill()), signal);
     on("refused", ({ entry }) => entry.body.labels?.forEach((item) => this.#answered.delete(nameOf(item))), signal);
     this.refill();
   }
@@ -41,7 +42,7 @@ export class Queue {
 
   /** Move past the first item, which stays in the server's queue. */
   pass() {
-    this.passed += 1;
+    this.#passed += 1;
     this.advance();
     this.refill();
   }

@@ -3,7 +3,7 @@
 import { get } from "../data/api.js";
 import { announce, preference, session } from "../data/session.js";
 import { fill, h } from "./dom.js";
-import { button, iconButton, slider, toast } from "./widgets.js";
+import { button, slider, toast } from "./widgets.js";
 
 const SPARE = ["#00ff00", "#ff00ff", "#00ffff", "#ffff00", "#ff8000", "#ffffff", "#ff0000", "#4080ff"];
 const ALL_OFF = "0:000000:0:1";
@@ -49,14 +49,27 @@ function changed() {
 /** The controls. Call `draw` once the channels are prepared. `current` gives the image that Reset starts from. */
 export function channelPanel(current) {
   const element = h("section.channels", { "aria-label": "Channels", hidden: true });
+  const rows = h("div");
 
   const toggle = (channel) => {
     const used = channels.filter(({ on }) => on).map(({ colour }) => colour.toLowerCase());
     channel.on = !channel.on;
     if (channel.on && used.includes(channel.colour.toLowerCase())) channel.colour = SPARE.find((c) => !used.includes(c)) ?? channel.colour;
     changed();
-    draw();
+    drawRows();
   };
+  const pill = (channel) => h("button.pill", { onclick: () => toggle(channel) }, channel.name);
+  const paintPills = () =>
+    element.querySelectorAll(".pill").forEach((pill, index) => {
+      pill.ariaPressed = channels[index].on;
+      pill.style.setProperty("--colour", channels[index].colour);
+    });
+  const drawRows = () => {
+    const shown = channels.filter(({ on }) => on);
+    fill(rows, shown.length > 0 && h(".channel.note", h("span", "Black at"), h("span", "Full at")), shown.map(channelRow));
+    paintPills();
+  };
+  rows.addEventListener("input", paintPills);
   const reset = async () => {
     if (!current()) return;
     ({ channels } = await get("channels", current()));
@@ -66,18 +79,17 @@ export function channelPanel(current) {
   const draw = () => {
     if (!channels) return;
     element.hidden = false;
-    const pill = (channel) => h("button.pill", { "data-focus": `channel ${channel.name}`, "aria-label": `Show ${channel.name}`, onclick: () => toggle(channel) }, channel.name);
     fill(element,
       h(".row", h("h3.grow", "Channels"),
         button("Outline", toggleOutline, { look: "quiet", key: "x", "aria-pressed": String(outline), "data-focus": "outline" }),
         button("Reset", () => reset().catch((error) => toast(error.message)), { look: "quiet", "data-focus": "reset" })),
-      h(".shown", channels.filter(({ on }) => on).map((channel) => channelRow(channel, toggle))),
-      h(".pills", channels.filter(({ on }) => !on).map(pill)));
+      h(".pills", channels.map(pill)), rows);
+    drawRows();
   };
   return { element, draw: () => element.hidden && draw() };
 }
 
-function channelRow(channel, toggle) {
+function channelRow(channel) {
   const { name, most } = channel;
   // Markers are dim beside their brightest pixel, so the sliders run on a square-root scale.
   const end = (which, title) => {
@@ -92,6 +104,6 @@ function channelRow(channel, toggle) {
   return h(".channel",
     h("input", { type: "color", value: channel.colour, "aria-label": `Colour of ${name}`, oninput: recolour }),
     h("span.clip", { title: name }, name),
-    h(".levels", end("low", "Black level"), end("high", "White level")),
-    iconButton("close", `Hide ${name}`, () => toggle(channel), { "data-focus": `channel ${name}` }));
+    end("low", "Black level"),
+    end("high", "Full level"));
 }

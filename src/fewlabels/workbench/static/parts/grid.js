@@ -22,9 +22,9 @@ export class Grid {
   #columns = 1;
   #sweep = null;
 
-  /** `labels` has a label for each item. `changed` is called when a tile loads, or is selected or fixed. */
-  constructor(label, items, labels, changed) {
-    Object.assign(this, { label, changed, lines: !items[0].picture });
+  /** `labels` has a label for each item. `changed` is called on a selection or a fix, and `pointed` with the cursor's item. */
+  constructor(label, items, labels, { changed, pointed }) {
+    Object.assign(this, { label, changed, pointed, lines: !items[0].picture });
     this.tiles = items.map((item, index) => this.#tile(item, labels?.[index] ?? label));
     const head = this.lines && h(".tile.head", h("span", "Label"), h("span", "id"), items[0].card.map(([name]) => h("span.clip", { title: name }, name)));
     const attributes = { role: "listbox", "aria-multiselectable": "true", "aria-label": `Taken for ${label}`, style: { "--fields": items[0].card.length + 2 } };
@@ -82,6 +82,7 @@ export class Grid {
   }
 
   #point(tile) {
+    if (tile && tile !== this.cursor) this.pointed(tile.item);
     this.cursor?.element.classList.remove("cursor");
     this.cursor = tile;
     tile?.element.classList.add("cursor");
@@ -93,6 +94,7 @@ export class Grid {
       if (event.button) return;
       // A finger is captured by the tile that it lands on, which would stop it sweeping over others.
       event.target.releasePointerCapture(event.pointerId);
+      this.pointed(item);
       this.select([tile], (this.#sweep = !tile.selected));
     };
     const onpointermove = (event) => {

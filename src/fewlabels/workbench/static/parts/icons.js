@@ -21,7 +21,6 @@ const PATHS = {
   label: "M3 3h6.5l8 8-6.5 6.5-8-8zM6.5 6.5h0",
   plus: "M10 4v12M4 10h12",
   minus: "M4 10h12",
-  close: "m6 6 8 8M14 6l-8 8",
   fit: "M3 7V3h4M13 3h4v4M17 13v4h-4M7 17H3v-4",
   move: "M10 2.5v15M2.5 10h15M8 4.5l2-2 2 2M8 15.5l2 2 2-2M4.5 8l-2 2 2 2M15.5 8l2 2-2 2",
   download: "M10 3v10M6 9l4 4 4-4M4 17h12",

@@ -11,9 +11,7 @@ export const imageOf = ({ id, level, scene }) => (level === "bag" && scene ? { f
 
 export const pictureAddress = (path, size = SIZE) => address(path, { size, ...channelQuery() });
 
-export function preloadItem(item) {
-  for (const path of [item.picture, item.context]) if (path) preload(pictureAddress(path));
-}
+export const preloadItem = (item) => Promise.all([item.picture, item.context].map((path) => path && preload(pictureAddress(path))));
 
 /** The item's element, once all of it can be painted. */
 export async function drawItem(item) {

@@ -61,9 +61,13 @@ addEventListener("keydown", (event) => {
   }
 });
 
-// A button that was clicked gives the focus back, so that Enter and Space mean what the view says they do.
-addEventListener("click", (event) => {
-  if (event.detail && document.activeElement.matches("#view :is(button, a):not(form *), #bar :is(button, a)")) {
+// A control that the pointer has used gives the focus back, so that Enter and the arrows mean what the view says.
+let pointing = false;
+addEventListener("pointerdown", () => (pointing = true), { capture: true });
+addEventListener("keydown", () => (pointing = false), { capture: true });
+for (const [type, controls] of Object.entries({ click: "button, a", change: "select, input" })) {
+  addEventListener(type, () => {
+    if (!pointing || !document.activeElement.matches(`:is(${controls}):not(form *)`)) return;
     document.getElementById("view").focus({ preventScroll: true });
-  }
-});
+  });
+}

@@ -27,6 +27,7 @@ export class Viewer {
   marking = false;
   #layers = new Map();
   #lasso = [];
+  #open = true;
 
   /** `mark` is given one point or a polygon, in the slide's pixels. `fault` is given why a tile cannot be read. */
   constructor(parent, scene, { mark, fault }) {
@@ -112,6 +113,7 @@ export class Viewer {
   }
 
   destroy() {
+    this.#open = false;
     this.#layers.clear();
     this.osd.destroy();
   }
@@ -125,8 +127,8 @@ export class Viewer {
       hasTransparency: () => route !== "scene/tile",
       downloadTileStart: (job) => {
         job.userData.asking = new AbortController();
-        blob(job.src, job.userData.asking.signal).then(decode).then((image) => job.finish(image, null, "image"), (error) => {
-          if (error.name === "AbortError") return;
+        blob(job.src, job.userData.asking.signal).then(decode).then((image) => this.#open && job.finish(image, null, "image"), (error) => {
+          if (error.name === "AbortError" || !this.#open) return;
           if (error.status) this.fault(error);
           job.fail(error.message, null);
         });

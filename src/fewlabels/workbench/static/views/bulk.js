@@ -8,16 +8,18 @@ import { channelPanel, outlineKey, prepareChannels } from "../parts/channels.js"
 import { SKIP, classButtons, classKeys, classNames, swatch } from "../parts/classes.js";
 import { fill, h } from "../parts/dom.js";
 import { Grid, capacity } from "../parts/grid.js";
-import { imageOf } from "../parts/item.js";
+import { drawItem, imageOf } from "../parts/item.js";
 import { bindKeys, cap } from "../parts/keys.js";
 import { Undo } from "../parts/undo.js";
 import { button, count, failure, iconButton, link, loading, message, number, select, toast } from "../parts/widgets.js";
 
 const SIDES = [80, 104, 144, 200, 280];
+const REST_MS = 120;
 const GLANCE_MS = 500; // so that a double press cannot accept the next grid too
 
 export function bulk(root, signal) {
   const [caption, stage, summary] = [h(".caption.row"), h(".stage"), h("p.note.summary", { "aria-live": "polite" })];
+  const loupe = h("section.loupe.stack", { "aria-hidden": "true" });
   const channels = channelPanel(() => grid && imageOf(grid.tiles[0].item));
   const undo = new Undo((action) => (show(action), toast(`${count(action.entry.body.labels.length, "label")} taken back`)));
   const acceptText = h("span");
@@ -27,7 +29,8 @@ export function bulk(root, signal) {
       h("span.keyboard-only", "Or point at one and press its class's key."))),
     h(".choices", classButtons(give)),
     h(".actions", button("Skip", () => give(SKIP), { symbol: "skip", key: "s" }), undo.button, acceptButton, summary),
-    channels.element);
+    channels.element, loupe,
+    h("p.note.aside", "Labels given here train the model, but cannot test it. ", h("a", { href: "#check" }, "Check the accuracy")));
   fill(root, h(".bench", h(".work", caption, stage), panel));
 
   const pictures = session.project.shows === "picture";
@@ -53,16 +56,24 @@ export function bulk(root, signal) {
   const show = newest(signal, ask, present, (error) => fill(stage, error.status ? failure(error, next) : away()));
   const away = () => loading("The next grid will come when the server is back.");
 
+  let resting;
+  const enlarge = newest(signal, async (item) => [await drawItem(item), h("p.note.clip", item.id)], (parts) => grid && fill(loupe, parts));
+  function pointed(item) {
+    clearTimeout(resting);
+    if (item.picture) resting = setTimeout(enlarge, REST_MS, item);
+  }
+
   function next() {
+    fill(loupe);
     [grid, seen] = [null, false];
     fill(stage, session.away ? away() : loading());
     update();
     show();
   }
 
-  async function present({ label, items, labels, counts: offered }) {
+  function present({ label, items, labels, counts: offered }) {
     counts = offered ?? counts;
-    const made = (grid = items.length ? new Grid(label, items, labels, update) : null);
+    grid = items.length ? new Grid(label, items, labels, { changed: update, pointed }) : null;
     seen = false;
     fill(stage, grid?.element ?? nothing(label));
     drawCaption(label);
@@ -70,11 +81,20 @@ export function bulk(root, signal) {
     if (!grid) return;
     channels.draw();
     grid.fit(box());
-    await grid.load(side);
+    load();
+  }
+
+  const glance = newest(signal, async (loaded) => {
+    await loaded.load(side);
     await painted();
     await new Promise((resolve) => setTimeout(resolve, GLANCE_MS));
-    if (grid === made) seen = true;
+    return loaded;
+  }, (loaded) => ((seen = loaded === grid), update()));
+
+  function load() {
+    seen = false;
     update();
+    glance(grid);
   }
 
   function nothing(label) {
@@ -136,7 +156,7 @@ export function bulk(root, signal) {
   signal.addEventListener("abort", () => fitting.disconnect());
   on("model setup back undone", () => grid || show(), signal);
   on("away", () => grid || fill(stage, away()), signal);
-  on("channels", () => grid?.load(side).then(update), signal);
+  on("channels back", () => grid && load(), signal);
   const nextClass = () => classNames()[(classNames().indexOf(grid?.label ?? wanted) + 1) % classNames().length];
   bindKeys(() => [
     { keys: ["Enter"], help: "Accept the grid", run: accept },

@@ -3,7 +3,7 @@
 import { send } from "../data/outbox.js";
 import { painted, picture } from "../data/pictures.js";
 import { Queue, nameOf } from "../data/queue.js";
-import { newest, on, preference } from "../data/session.js";
+import { newest, on, preference, session } from "../data/session.js";
 import { channelPanel, outlineKey } from "../parts/channels.js";
 import { SKIP, chip, classButtons, classKeys, swatch } from "../parts/classes.js";
 import { fill, h } from "../parts/dom.js";
@@ -12,7 +12,6 @@ import { bindKeys } from "../parts/keys.js";
 import { Undo } from "../parts/undo.js";
 import { button, failure, loading, message } from "../parts/widgets.js";
 
-const PRELOADED = 8;
 const RECENT = 8;
 
 /**
@@ -32,6 +31,8 @@ export function oneAtATime(root, signal, job) {
   let readable = false;
   /** Whether `shown` has been on screen. Until then keys do nothing, so no item is answered unseen. */
   let seen = false;
+  let ahead = null;
+  let preloads = 0;
   const queue = new Queue(job.from, job.query, update, signal);
 
   function update() {
@@ -43,28 +44,39 @@ export function oneAtATime(root, signal, job) {
     fill(choices, classButtons(answer, { chosen: undo.actions.findLast((done) => done.item === item)?.label }));
     drawCaption();
     if (item) return (fill(stage, loading()), draw());
-    if (queue.error?.status === 0) return fill(stage, loading("More items will come when the server is back."));
+    if (session.away) return fill(stage, loading("More items will come when the server is back."));
     return fill(stage, queue.error ? failure(queue.error, queue.refill) : queue.answer ? job.empty(queue) : loading());
   }
 
   const present = async (item, element, error) => {
     if (item !== shown) return;
     readable = !error;
+    if (ahead?.item === item) ahead = null;
     fill(stage, element ?? unreadable(error));
     channels.draw();
     preloadNext();
     await painted();
     if (item === shown) setSeen(true);
   };
-  const draw = newest(signal, async () => [shown, await drawItem(shown)], (drawn) => present(...drawn), (error) => shown && present(shown, null, error));
+  const draw = newest(signal, async () => [shown, await (ahead?.item === shown ? ahead.element : drawItem(shown))], (drawn) => present(...drawn), (error) => shown && present(shown, null, error));
 
   function unreadable(error) {
     if (error.status === 0) return loading("This picture will come when the server is back.");
     return message("missing", "This image cannot be shown", error.message, button("Try again", draw));
   }
 
-  function preloadNext() {
-    if (readable) queue.items.slice(1, 1 + PRELOADED).forEach(preloadItem);
+  /** One item after another, so that a label never waits for a connection. The very next is decoded too. */
+  async function preloadNext() {
+    const turn = ++preloads;
+    for (const [place, item] of queue.items.slice(1).entries()) {
+      if (turn !== preloads || !readable || signal.aborted) return;
+      try {
+        if (place) await preloadItem(item);
+        else if (ahead?.item !== item) await (ahead = { item, element: drawItem(item) }).element;
+      } catch {
+        ahead = null; // the reason is shown when its turn comes
+      }
+    }
   }
 
   function setSeen(value) {
@@ -103,7 +115,11 @@ export function oneAtATime(root, signal, job) {
   }
 
   stage.classList.toggle("close", preference("close-up") === true);
-  on("channels", () => shown && draw(), signal);
+  on("channels", () => {
+    [ahead, preloads] = [null, preloads + 1];
+    if (shown) draw();
+  }, signal);
+  on("away", update, signal);
   on("back", () => shown && !readable && draw(), signal);
   bindKeys(() => [
     ...classKeys("Give a class", answer),

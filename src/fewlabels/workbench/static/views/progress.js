@@ -1,15 +1,18 @@
 // How good the model is, whether to go on, and who has labelled what.
 
 import { get } from "../data/api.js";
-import { drained } from "../data/outbox.js";
 import { newest, on, session } from "../data/session.js";
 import { curveChart, intervalBar } from "../parts/charts.js";
 import { chip, colours } from "../parts/classes.js";
 import { fill, h } from "../parts/dom.js";
 import { capital, card, count, failure, loading, number, percent, table } from "../parts/widgets.js";
 
+const EVERY_MS = 3000; // the figures come some time after the model that they are of
+
 export function progress(root, signal) {
+  let drawn;
   const draw = (figures) => {
+    if (drawn === (drawn = JSON.stringify([figures, root.clientWidth]))) return;
     const curve = card("Learning curve");
     fill(root, h(".page",
       h("header", h("h1", "Progress"), h("p.soft", `${number(figures.labelled)} of ${count(figures.items, "item")} labelled`)),
@@ -21,14 +24,17 @@ export function progress(root, signal) {
   };
   const load = newest(signal, () => get("progress"), draw, (error) => root.querySelector(".page") ?? fill(root, failure(error, load)));
   fill(root, loading());
-  on("model setup back", () => load(), signal);
-  drained().then(() => load());
-  if (session.away) load();
+  const poll = async () => {
+    if (!document.hidden) await load();
+    setTimeout(() => signal.aborted || poll(), EVERY_MS);
+  };
+  on("sent", () => load(), signal);
+  poll();
 }
 
 function accuracy({ accuracy, low, high, labels, text }) {
   const check = h("a.button", { href: "#check", "data-focus": "check" }, "Check the accuracy");
-  if (accuracy === null) return card("Accuracy", h("p.headline.soft", "Not known yet"), h("p.soft", capital(text)), h(".row", check));
+  if (accuracy === null) return card("Accuracy", h("p.headline.soft", "Not known yet"), h("p.soft", capital(text.replace(/^No accuracy yet: /, ""))), h(".row", check));
   return card("Accuracy",
     h("p.row.wrap.figure", h("span.headline", percent(accuracy)), h("span.soft", `95% interval: ${percent(low)} to ${percent(high)}`)),
     intervalBar(accuracy, low, high),
@@ -37,8 +43,8 @@ function accuracy({ accuracy, low, high, labels, text }) {
 
 function advice(given) {
   if (!given?.text) return null;
-  const reason = given.text.replace(/^(You can stop|Keep labelling): /, "");
-  return h(`section.card.advice${given.stop ? ".stop" : ""}`, { "aria-label": "Advice" }, h("h2", given.stop ? "You can stop" : "Keep labelling"), h("p", capital(reason)));
+  const reason = given.text.replace(/^(You can stop|Keep labelling)[:.] ?/, "");
+  return h(`section.card.advice${given.stop ? ".stop" : ""}`, { "aria-label": "Advice" }, h("h2", given.stop ? "You can stop" : "Keep labelling"), reason && h("p", capital(reason)));
 }
 
 function classCounts({ counts, skipped, hinted }) {
@@ -48,7 +54,7 @@ function classCounts({ counts, skipped, hinted }) {
   const bar = (row) => h(".bar", { style: { ...colours(row.name), width: `${(100 * size(row)) / most}%` } });
   const rows = counts.map((row) => [chip(row.name), bar(row), number(row.mine), ...(team ? [number(row.team)] : [])]);
   return card("Labels by class", table(["Class", "", ">Yours", ...(team ? [">Team"] : [])], rows),
-    h("p.note", `You skipped ${count(skipped, "item")}, and gave ${count(hinted, "label")} after a hint.`));
+    skipped + hinted > 0 && h("p.note", skipped > 0 && `You skipped ${count(skipped, "item")}. `, hinted > 0 && `You gave ${count(hinted, "label")} after a hint.`));
 }
 
 function raters(people) {

@@ -38,7 +38,7 @@ export function teamCard(signal) {
       h(".grow", h(".row", h("strong.clip", { title: name }, name), !active && h("span.tag.warn", "No link")),
         h("p.note.clip", [owner && "Owner", count(labels, "label"), cost !== 1 && `cost ${cost}`].filter(Boolean).join(" · "))),
       action("Cost", () => price(rater)),
-      action("New link", () => invite(name).catch((error) => toast(error.message))),
+      !owner && action("New link", () => invite(name).catch((error) => toast(error.message))),
       active && action("Revoke", () => revoke(rater)));
   }
 

@@ -17,7 +17,7 @@ export const review = (root, signal) =>
         h(".row", h("span.tag.warn", WHY[item.why]), h("span.grow"), answer && h("span.note", `${number(answer.total)} to review`)),
         h("ul.opinions", { "aria-label": "Opinions" },
           item.labels.map(({ rater, label }) => opinion(rater, label)),
-          item.guess && opinion(`The model, ${percent(item.confidence)} sure`, item.guess)),
+          item.guess && opinion(`Model, ${percent(item.confidence)}`, item.guess)),
       ],
       h("h2", "Your final answer"),
     ],
@@ -27,4 +27,4 @@ export const review = (root, signal) =>
         : message("check", "Nothing to review", "Items come here when raters disagree, or when the model doubts a label."),
   });
 
-const opinion = (who, label) => h("li.row", h("span.clip.grow.soft", { title: who }, who), chip(label));
+const opinion = (who, label) => h("li.row", chip(label), h("span.clip.grow.note.number", { title: who }, who));

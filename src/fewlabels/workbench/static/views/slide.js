@@ -13,6 +13,7 @@ import { Viewer, loadViewer } from "../parts/viewer.js";
 import { button, count, failure, iconButton, loading, number, select, toast } from "../parts/widgets.js";
 
 const [PICTURE, MAP, MINE] = [0, 1, 2];
+const MINE_OPACITY = 0.5;
 const PANS = { ArrowLeft: [-0.1, 0], ArrowRight: [0.1, 0], ArrowUp: [0, -0.1], ArrowDown: [0, 0.1] };
 
 export function slide(root, signal, query) {
@@ -63,7 +64,7 @@ function showSlide(root, signal, query, scene, picker) {
   let brush = null;
   const viewer = new Viewer(stage, scene, { mark, fault: (error) => toast(error.message) });
   const drawPicture = () => viewer.layer(PICTURE, "scene/tile", channelQuery());
-  const drawMine = () => viewer.layer(MINE, "scene/overlay", { show: "mine", at: Date.now() });
+  const drawMine = () => viewer.layer(MINE, "scene/overlay", { show: "mine", at: Date.now() }, MINE_OPACITY);
 
   function choose(name) {
     brush = name === brush ? null : name;
@@ -76,7 +77,9 @@ function showSlide(root, signal, query, scene, picker) {
   }
 
   function mark(points) {
-    if (brush) undo.actions.push({ entry: send("scene/labels", { file, points, label: brush }) });
+    if (!brush) return;
+    undo.actions.push({ entry: send("scene/labels", { file, points, label: brush }) });
+    if (session.away) toast("Kept. It will show when the server is back.");
   }
 
   function drawWhole(mine) {
@@ -93,7 +96,8 @@ function showSlide(root, signal, query, scene, picker) {
     if (entry.route !== "scene/labels") return;
     drawMine();
     const kept = answer.kept_back > 0 && h("span.soft", `${answer.kept_back} kept back for testing`);
-    toast(entry.undo ? `${count(answer.undone ?? 0, "label")} taken back` : [`${count(answer.taken, noun)} labelled`, kept]);
+    if (entry.undo) toast(`${count(answer.undone ?? 0, "label")} taken back`);
+    else toast(answer.taken ? `${count(answer.taken, noun)} labelled` : `No ${noun} there to label`, kept);
   }, signal);
   on("undone", drawMine, signal);
   on("channels", drawPicture, signal);
