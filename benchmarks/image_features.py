@@ -1,111 +1,73 @@
-"""How well and how fast the default image features work: python benchmarks/image_features.py DATA.
+"""How well image features work with the default learner: python benchmarks/image_features.py DATA.
 
-DATA holds images/malaria, images/colon5 and images/gleason, each with images/ and truth.csv.
+DATA holds images/malaria, images/colon5 and images/gleason, each with images/ and truth.csv. Labels are drawn at
+random. The score is accuracy, or AUC on gleason, over the pooled test parts.
 """
 
-import os
-import sys
-import time
+import argparse
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-import mahotas
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
+from image_data import cancer_or_not, folders, read_truth, splits
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from fewlabels.images import haralick
-from fewlabels.images.features import describe
-from fewlabels.images.folder import read_folder
-from fewlabels.images.picture import Picture
-from fewlabels.images.reading import read_image
+from fewlabels import ActiveLearner, read_items
 
-LEARNERS = {
-    "logistic": make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=500)),
-    "extra trees": ExtraTreesClassifier(100, random_state=0),
+DRAWS = 3
+TASKS = {
+    "colon5": ("colon5, accuracy on the test part", lambda truth: truth),
+    "malaria": ("malaria, accuracy by patient", lambda truth: truth),
+    "gleason": ("gleason, G3 and G4 against the rest, AUC by image", cancer_or_not),
+    "gleason-grade": ("gleason, G3 against G4, AUC by image", lambda truth: truth[truth["label"].isin(["G3", "G4"])]),
 }
-BUDGETS = (50, 200, None)
-DRAWS = 5
 
 
-def timed(function, *arguments):
-    start = time.perf_counter()
-    return function(*arguments), time.perf_counter() - start
+def scores(data, name, truth, budgets, options):
+    rng, classes, tiled = np.random.default_rng(0), sorted(set(truth["label"])), name == "gleason"
+    guesses = {(budget, draw): [] for budget in budgets for draw in range(DRAWS if budget else 1)}
+    right, files = [], []
+    for train, test in splits(truth):
+        with folders(data, name, train, test) as root:
+            patients = train["group"].reset_index() if name == "malaria" else None
+            items, new = read_items(root / "train", meta=patients, tile=30 if tiled else None, **options), None
+            for (budget, _), made in guesses.items():
+                told = train.iloc[rng.permutation(len(train))[: budget or None]]
+                loop = ActiveLearner(items, classes=classes)
+                loop.tell(told.index.to_numpy(), told["label"].to_numpy())
+                new = loop.model().read(root / "test") if new is None else new
+                made.append(loop.model().predict_proba(new)[new.index.find(test.index.to_numpy())])
+        assert set(test.index) <= set(new.ids)
+        right.extend(np.searchsorted(classes, test["label"]))
+        files.extend(test["file"])
+    found, right, files = {budget: [] for budget in budgets}, np.array(right), np.array(files)
+    mixed = [files == file for file in sorted(set(files)) if np.ptp(right[files == file])]
+    for (budget, _), made in guesses.items():
+        proba = np.concatenate(made)
+        if tiled:
+            within = np.mean([roc_auc_score(right[image], proba[image, 1]) for image in mixed])
+            found[budget].append([roc_auc_score(right, proba[:, 1]), within])
+        else:
+            found[budget].append([np.mean(proba.argmax(1) == right)])
+    return np.transpose([np.mean(values, 0) for values in found.values()])
 
 
-def score(learner, features, labels, splits, budget):
-    """Accuracy, or AUC for true and false labels, over the pooled test parts."""
-    rng = np.random.default_rng(0)
-    truth = np.concatenate([labels[test] for _, test in splits])
-    scores = []
-    for _ in range(DRAWS if budget else 1):
-        guesses = []
-        for train, test in splits:
-            rows = rng.permutation(train)[:budget]
-            model = clone(learner).fit(features[rows], labels[rows])
-            new = features[test]
-            guesses.extend(model.predict_proba(new)[:, 1] if labels.dtype == bool else model.predict(new))
-        scores.append(roc_auc_score(truth, guesses) if labels.dtype == bool else np.mean(truth == guesses))
-    return np.mean(scores)
-
-
-def by_group(groups):
-    return list(GroupKFold(5).split(groups, groups=groups))
-
-
-def folder_task(folder, timings):
-    truth = pd.read_csv(folder / "truth.csv")
-    images, first = timed(read_folder, folder / "images")
-    _, again = timed(read_folder, folder / "images")
-    timings[f"{folder.name}, {len(truth):,} files"] = first
-    timings[f"{folder.name}, cached"] = again
-    features = images.values[pd.Index(images.ids).get_indexer(truth["id"])]
-    if "split" in truth:
-        splits = [(np.flatnonzero(truth["split"] == "train"), np.flatnonzero(truth["split"] == "test"))]
-    else:
-        splits = by_group(truth["group"])
-    return features, pd.factorize(truth["label"])[0], splits
-
-
-def main(data):
-    describe(Picture(np.zeros((8, 8, 3), np.uint8)))  # compiles, or loads the compiled loops
-    timings = {}
-    tasks = {
-        "malaria, accuracy by patient": folder_task(data / "malaria", timings),
-        "colon5, accuracy on the test part": folder_task(data / "colon5", timings),
-    }
-    grid = pd.read_csv(data / "gleason/truth.csv")
-    images = {name: read_image(data / "gleason/images" / name).pixels for name in grid["file"].unique()}
-    tiles = np.array([images[cell.file][cell.y : cell.y + 30, cell.x : cell.x + 30] for cell in grid.itertuples()])
-    features, seconds = timed(lambda: np.array([describe(Picture(tile)) for tile in tiles]))
-    timings[f"gleason, {len(tiles):,} tiles in memory, one thread"] = seconds
-    cancer = grid["label"].isin(["G3", "G4"]).to_numpy()
-    tasks["gleason, cancer against the rest, AUC by image"] = features, cancer, by_group(grid["file"])
-
-    print("| Task | Learner | 50 labels | 200 labels | All labels |\n|---|---|---|---|---|")
-    for task, parts in tasks.items():
-        for name, learner in LEARNERS.items():
-            cells = " | ".join(f"{score(learner, *parts, budget):.3f}" for budget in BUDGETS)
-            print(f"| {task} | {name} | {cells} |", flush=True)
-
-    grey = tiles[:12_000].mean(3).astype(np.uint8)
-    ours, timings["Haralick, 12,000 tiles"] = timed(haralick, grey)
-    theirs, timings["Haralick, 12,000 tiles, mahotas"] = timed(
-        lambda: np.array([mahotas.features.haralick(tile // 8).mean(0) for tile in grey])
-    )
-    print("\n| Work | Seconds |\n|---|---|")
-    for work, seconds in timings.items():
-        print(f"| {work} | {seconds:.3f} |")
-    print(f"\nLargest difference from mahotas: {abs(ours - theirs).max():.1e}")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
+    parser.add_argument("--labels", nargs="+", type=int, default=[50, 200, 0], help="0 means all")
+    parser.add_argument("--features")
+    parser.add_argument("--embed")
+    args = parser.parse_args()
+    print(f"| Task | {' | '.join(f'{n} labels' if n else 'All labels' for n in args.labels)} |")
+    print("|---" * (1 + len(args.labels)) + "|")
+    for task in args.tasks:
+        name, (title, relabel) = task.partition("-")[0], TASKS[task]
+        truth, options = relabel(read_truth(args.data, name)), {"features": args.features, "embed": args.embed}
+        found = scores(args.data, name, truth, args.labels, options)
+        for row, values in zip((title, "the same, as the mean of each image's own AUC"), found, strict=False):
+            print(f"| {row} | {' | '.join(f'{value:.3f}' for value in values)} |", flush=True)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as empty:
-        os.environ["FEWLABELS_CACHE"] = empty
-        main(Path(sys.argv[1]) / "images")
+    main()
