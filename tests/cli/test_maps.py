@@ -8,6 +8,8 @@ import shapely
 import tifffile
 from PIL import Image
 
+from fewlabels import read_items
+
 TRAIN = "train slides --tile 32 --learner logistic --labels drawn --out out"
 
 
@@ -111,3 +113,13 @@ def test_cells_are_labelled_by_place_or_number_and_outlined(run, cells, labels):
         assert outline.is_valid
         np.testing.assert_array_equal(shapely.contains_xy(outline, columns + 0.5, rows + 0.5), cells == 7 * cell + 7)
         assert found["properties"]["classification"]["name"] == "TB"[cell % 2]
+
+
+def test_a_lone_slide_is_tested_on_its_other_regions(run, two_slides):
+    said = run("train slides/a.tif --tile 16 --learner logistic --labels drawn --out out")
+    assert "on other regions of this one image" in said
+    tiles = read_items("slides/a.tif", tile=16)
+    for unit in np.unique(tiles.units):
+        x, y = (axis[tiles.units == unit] for axis in (tiles.places.x, tiles.places.y))
+        assert len(x) == (np.ptp(x) / 16 + 1) * (np.ptp(y) / 16 + 1) < len(tiles) / 16
+    assert len(np.unique(read_items("slides", tile=16).units)) == 2

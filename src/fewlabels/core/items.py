@@ -17,6 +17,9 @@ from fewlabels.core.scene import Scene
 
 T = TypeVar("T")
 
+_REGIONS = 6
+"""How many regions lie along each side of a lone slide."""
+
 Recipe = dict[str, Any]
 """How features were made from the raw source, as plain JSON. `read_items` writes it and follows it."""
 
@@ -193,7 +196,23 @@ class Items:
 
     @cached_property
     def units(self) -> Ints:
-        """A code for each row's independent unit: its group, else its bag, else the row itself."""
+        """A code for each row's independent unit: its group, else its bag, else the row itself. See `in_one_image`."""
+        if self.places is None or not self.in_one_image:
+            return self._named_units
+        edges = np.linspace(0, 1, _REGIONS + 1)[1:-1]
+        column, row = (np.searchsorted(np.quantile(axis, edges), axis) for axis in (self.places.x, self.places.y))
+        return _REGIONS * row + column
+
+    @cached_property
+    def in_one_image(self) -> bool:
+        """Whether these are tiles of a lone slide. No other slide can test a model, so its regions are the units."""
+        places = self.places
+        if places is None or len(self) < 2 or np.ptp(self._named_units) or not np.isfinite(places.x + places.y).all():
+            return False
+        return bool((places.file == places.file[0]).all())
+
+    @cached_property
+    def _named_units(self) -> Ints:
         units = np.arange(len(self))
         for tier, names in enumerate((self.bag, self.group), start=1):
             if names is not None:

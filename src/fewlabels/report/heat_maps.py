@@ -13,10 +13,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from PIL import Image
 
 from fewlabels.core.arrays import Floats, Ints
-from fewlabels.images.display import thumbnail
+from fewlabels.images.display import for_screen
 from fewlabels.report.colours import class_colours, rgb
 from fewlabels.report.map_files import PICTURE_MARK
 from fewlabels.sources.places import Layout
@@ -52,8 +51,7 @@ class View:
         """The image itself in red, green and blue from 0 to 1, if it is at hand."""
         if self.layout.scene is None:
             return None
-        pixels = self.layout.scene().read(*self.window)
-        return np.asarray(Image.open(BytesIO(thumbnail(pixels, max(pixels.shape[:2])))).convert("RGB")) / 255
+        return for_screen(self.layout.scene().read(*self.window)) / np.full(3, 255)
 
     def paint(self, values: Floats) -> Floats:
         """For each pixel, the mean of each column of `values` over the items that cover it, or NaN.
@@ -85,6 +83,8 @@ class View:
         if self.tissue is None:
             return np.where(np.isnan(colours), 0.95, colours)
         grey = self.tissue.mean(axis=2, keepdims=True)
+        if np.quantile(grey[::8, ::8], 0.75) < 0.3:  # dark colours would be lost on fluorescence
+            grey = 1 - grey / 2
         opacity = 0.9 if self.layout.cells else _OPACITY
         return np.where(np.isnan(colours), grey, opacity * colours + (1 - opacity) * grey)
 

@@ -56,7 +56,8 @@ def answers_by_place(table: Table, items: Items, options: Options) -> tuple[Answ
     answers = with_flags(long_answers(table, np.arange(len(table)), roles), table, roles)
     answers = answers[np.array([id_key(label) != "" for label in answers.label.tolist()], bool)]
     at = answers.id.astype(np.intp)
-    ids, taken = [np.empty(0, object)], [np.empty(0, np.intp)]
+    ids: list[Values] = [np.empty(0, object)]
+    taken: list[Ints] = [np.empty(0, np.intp)]
     for layout, here in _by_image(table, columns, images, at):
         item, which = _items_in(layout, table, columns, at[here], answers[here])
         ids.append(layout.ids[item])
