@@ -34,7 +34,8 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page_and_command():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert not [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme]
-    assert not [command.__name__ for command in COMMANDS if f"`{command.__name__.replace('_', '-')}`" not in readme]
+    names = [command.__name__.strip("_").replace("_", "-") for command in COMMANDS]
+    assert not [name for name in names if f"`{name}`" not in readme]
 
 
 def test_the_guide_to_labelling_runs(blobs, tmp_path, monkeypatch):

@@ -26,4 +26,6 @@ def demo_project(folder: Path) -> Project:
         raise InputError(f"{images} holds files of yours. Give another --out.")
     with whole_file(images / "colon.png") as draft:
         Image.fromarray(immunohistochemistry()).save(draft)
-    return create_project(folder / "project", images, CLASSES, reading={"tile": _TILE})
+    project = create_project(folder / "project", images, CLASSES, reading={"tile": _TILE})
+    project.set(name="Colon demo")
+    return project

@@ -52,31 +52,33 @@ def export_project(project: Project, out: str | os.PathLike[str], smooth: float 
     'There is no model: There are no labels yet.'
     """
     from fewlabels.project.learning import Snapshot
-    from fewlabels.report.bags import earlier_instance_files
-    from fewlabels.report.training import write_training
+    from fewlabels.report.training import earlier_results, write_training
 
     out, now = Path(out), Snapshot.of(project)
-    _protect(out / "labels.csv")
+    stale = [*map(out.joinpath, _OF_A_FIT), *earlier_results(out)] if _exported_before(out / "labels.csv") else []
     # First, so that no fault in the fit can keep the labels from their owner. An earlier fit would not match them.
-    with whole_folder(out, [*map(out.joinpath, _OF_A_FIT), *earlier_instance_files(out)]) as draft:
+    with whole_folder(out, stale) as draft:
         write_labels(draft / "labels.csv", now)
     said = [f"Wrote labels.csv, with {count(len(now.answers), 'answer')}."]
     try:
         loop = now.loop()
-        if not len(loop.ratings):
+        if not loop.levels:
             raise InputError("There are no labels yet.")
         with whole_folder(out) as draft:
             assessment, more = write_training(draft, loop, smooth)
             written = sorted(path.name for path in draft.iterdir())
-    except InputError as error:
+    except Exception as error:  # a learner may fail in any way
+        if isinstance(error.__cause__, OSError):
+            raise
         return [*said, f"There is no model: {error}"]
     return [*said, str(assessment.estimate), str(assessment.advice), f"Wrote {', '.join(written)}.", *more]
 
 
-def _protect(path: Path) -> None:
-    """A user's own file of that name is likely, and may hold labels that the project has not."""
-    if path.is_file():
-        with path.open("rb") as file:
-            header = file.readline(1000).replace(b'"', b"")
-        if b"id,label,rater,level,selected,hinted," not in header:
+def _exported_before(path: Path) -> bool:
+    """A user's own file of that name is refused: it may hold labels that the project has not."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        if b"id,label,rater,level,selected,hinted," not in file.readline(1000).replace(b'"', b""):
             raise InputError(f"{path} was not written by export, and would be lost. Give another --out.")
+    return True

@@ -85,9 +85,10 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
     finally:
         path.with_name(Path(unused).name).unlink(missing_ok=True)
     import_own_labels(project, new)
+    notes = new.notes if before["images"] else ()  # such as files that could not be read
     added = int((old.index.find(new.ids) < 0).sum())
     gone = f" Left out {count(len(old) + added - total, 'item')} whose files are gone." * (len(old) + added > total)
-    return " ".join([f"Took in {count(added, 'new item')}.{gone} The project has {total:,}.", *new.notes])
+    return " ".join([f"Took in {count(added, 'new item')}.{gone} The project has {total:,}.", *notes])
 
 
 def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", kept: dict[str, Any]) -> int:

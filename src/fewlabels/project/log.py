@@ -23,7 +23,7 @@ class Log:
     Attributes
     ----------
     settings : dict
-        The latest value of each: `id`, `model`, `items` and `address`.
+        The latest value of each: `id`, `model`, `items`, and any `name`, `address` and `port`.
     last : int
         The number of the latest event.
     setup : int

@@ -20,7 +20,7 @@ def seems_labels(path: Path) -> bool:
     """Whether a JSON file in a folder of labels is QuPath's or Label Studio's."""
     with suppress(OSError), path.open("rb") as file:
         start = file.read(2**16).replace(b"\0", b"")
-        return path.suffix.lower() == ".geojson" or b'"Feature' in start or b'"annotations"' in start
+        return path.suffix.lower() == ".geojson" or b'"Feature' in start or b'"annotation' in start
     return True  # it gets its message when it is read
 
 

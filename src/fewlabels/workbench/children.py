@@ -20,8 +20,8 @@ class Child:
 
     def __init__(self, job: str, *paths: Path) -> None:
         command = [sys.executable, "-P", "-m", "fewlabels.workbench.jobs", job, *(str(p.absolute()) for p in paths)]
-        # In a session of its own, so that Ctrl-C reaches only the server.
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        # In a group of its own, so that Ctrl-C reaches only the server.
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
 
     def __iter__(self) -> Iterator[Any]:
         assert self.process.stdout is not None
@@ -63,9 +63,11 @@ def become_child() -> Any:
 
 
 def give_way() -> None:
-    """Let the server have the processor whenever it wants it. Threads that start later do the same."""
-    with suppress(AttributeError, OSError):  # each is missing on some system
-        os.nice(10)
+    """Leave the server a core of its own, and the first claim on the others. Threads that start later do the same."""
+    with suppress(AttributeError, OSError):  # not every system has these
+        os.nice(5)
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, cores - {min(cores)} or cores)
 
 
 def _end_with_parent() -> None:

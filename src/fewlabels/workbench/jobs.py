@@ -10,10 +10,11 @@ from fewlabels.workbench.fits import State
 
 def main(job: str, folder: str, out: str = "") -> None:
     """Do one job for the project in a folder."""
+    if job == "train":
+        give_way()
+    publish = become_child()
     from fewlabels.project import Project, export_project, take_in
 
-    publish = become_child()
-    give_way()
     try:
         with Project(folder) as project:
             if job == "train":

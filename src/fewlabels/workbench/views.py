@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import binary_dilation
 
 from fewlabels.core.arrays import Bools
 from fewlabels.core.items import Items
@@ -13,8 +14,7 @@ from fewlabels.workbench.guard import Refusal
 from fewlabels.workbench.painting import Channel, coloured, edges, parse_channels, usual_channels
 
 TILE = 256
-_SAMPLE = 512
-_OUTLINE, _OUTLINES = (255, 255, 255), (150, 150, 150)
+_OUTLINES = (150, 150, 150)
 
 Window = tuple[int, int, int, int, float]
 """The x, y, width and height in full-resolution pixels, and how many times smaller they are drawn."""
@@ -89,10 +89,13 @@ def item_picture(items: Items, row: int, size: int, context: bool, asked: str | 
     shape = [max(1, math.ceil(side * size / max(image.size))) for side in image.size]
     image = image.resize((shape[0], shape[1]), Image.Resampling.BICUBIC)
     if own is not None:
-        image.paste(_OUTLINE, mask=_outline(own, image.size))
+        _outline(image, own)
     return image
 
 
-def _outline(own: Bools, size: tuple[int, int]) -> Image.Image:
-    inside = np.asarray(Image.fromarray(own.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)) >= 0.5
-    return Image.fromarray(edges(inside) | edges(~inside) if min(size) > 200 else edges(~inside))
+def _outline(image: Image.Image, own: Bools) -> None:
+    """White with black around it, so that it shows on a bright cell too. Both lie outside the cell."""
+    inside = np.asarray(Image.fromarray(own.astype(np.float32)).resize(image.size, Image.Resampling.BILINEAR)) >= 0.5
+    width = min(3, max(2, round(max(image.size) / 200)))
+    for colour, reach in (("black", width + 1), ("white", width)):
+        image.paste(colour, mask=Image.fromarray(binary_dilation(inside, iterations=reach) & ~inside))

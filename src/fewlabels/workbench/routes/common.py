@@ -60,8 +60,9 @@ class Labelling(BaseModel):
         targets = [target_of(desk, rater, answer.id, answer.level) for answer in self.labels]
         if unknown := [target[1] for target in targets if not desk.board.has(target)]:
             raise InputError(f"{count(len(unknown), 'id')} not found in the project: {listing(unknown)}.")
-        classes = {label: desk.log.classes.answer(label) for label in {answer.label for answer in self.labels}}
-        return {target: classes[answer.label] for target, answer in zip(targets, self.labels, strict=True)}, {}
+        typed = [str(answer.label) for answer in self.labels]
+        classes = {label: desk.log.classes.answer(label) for label in set(typed)}
+        return dict(zip(targets, map(classes.get, typed), strict=True)), {}
 
 
 def target_of(desk: Desk, rater: int, name: object, level: LevelName) -> Target:

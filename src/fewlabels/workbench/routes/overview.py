@@ -25,7 +25,7 @@ def get_project(desk: TheDesk, me: Caller) -> dict[str, Any]:
         images = images_of(items)
         return {
             "id": desk.log.settings["id"],
-            "name": desk.project.folder.resolve().name,
+            "name": desk.log.settings.get("name") or desk.project.folder.resolve().name.removesuffix("-project"),
             "me": {"name": me.name, "owner": me.owner},
             "classes": classes_of(desk),
             "items": len(items),

@@ -1,0 +1,58 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from fewlabels.core.errors import InputError
+from fewlabels.project import Project, create_project, import_labels, take_in
+
+
+@pytest.fixture
+def study(tmp_path, write_images):
+    """The folder that holds `images`, and a `project` in which a.png has a label."""
+    with create_project(tmp_path / "lab/project", write_images(tmp_path / "lab/images", "abc"), ["x", "y"]) as project:
+        import_labels(project, {"id": ["a.png"], "label": ["x"]})
+    return tmp_path / "lab"
+
+
+@pytest.mark.parametrize(("moved", "inside"), [("", "project"), ("project", "")], ids=["with its images", "alone"])
+def test_a_moved_project_finds_its_images(study, tmp_path, moved, inside):
+    (study / moved).rename(tmp_path / "elsewhere")
+    with Project(tmp_path / "elsewhere" / inside) as project:
+        assert (project.warning, project.items.pixels(0).shape, len(project.log.labels.labelled)) == (
+            None,
+            (16, 16, 3),
+            1,
+        )
+
+
+def test_moved_images_are_named_and_can_be_pointed_at(study, tmp_path, write_images):
+    (study / "images").rename(tmp_path / "archive")
+    with Project(study / "project") as project:
+        before = project.items.features
+        assert "fewlabels update" in project.warning
+        with pytest.raises(InputError, match="none of the project's images"):
+            take_in(project, write_images(tmp_path / "others", "pq"))
+        take_in(project, tmp_path / "archive")
+        assert project.warning is None
+        np.testing.assert_array_equal(project.items.features, before)
+    assert len(list((study / "project").glob("*.parquet"))) == 1
+
+
+def test_new_files_come_in_and_a_labelled_one_never_goes(study, write_images):
+    shutil.rmtree(study / "images")
+    write_images(study / "images", "cd")
+    with Project(study / "project") as project:
+        assert take_in(project).startswith("Took in 1 new item. Left out 1 item")
+        assert project.items.ids.tolist() == ["a.png", "c.png", "d.png"]
+        assert project.items.pixels(2).shape == (16, 16, 3)
+
+
+def test_rows_without_ids_must_keep_their_numbers(tmp_path):
+    with create_project(tmp_path / "study", {"size": [1, 2, 4]}) as project:
+        with pytest.raises(InputError, match="labels would go to other items"):
+            take_in(project, {"size": [8, 1, 2, 4]})
+        with pytest.raises(InputError, match="columns"):
+            take_in(project, {"weight": [1, 2, 4, 8]})
+        take_in(project, {"size": [1, 2, 4, 8]})
+        assert len(project.items) == 4
