@@ -48,7 +48,7 @@ function changed() {
 
 /** The controls. Call `draw` once the channels are prepared. `current` gives the image that Reset starts from. */
 export function channelPanel(current) {
-  const element = h("section.channels", { "aria-label": "Channels", hidden: true });
+  const element = h("section.channels", { "aria-label": "Channels", hidden: !hasChannels() });
   const rows = h("div");
 
   const toggle = (channel) => {
@@ -78,7 +78,6 @@ export function channelPanel(current) {
   };
   const draw = () => {
     if (!channels) return;
-    element.hidden = false;
     fill(element,
       h(".row", h("h3.grow", "Channels"),
         button("Outline", toggleOutline, { look: "quiet", key: "x", "aria-pressed": String(outline), "data-focus": "outline" }),
@@ -86,7 +85,7 @@ export function channelPanel(current) {
       h(".pills", channels.map(pill)), rows);
     drawRows();
   };
-  return { element, draw: () => element.hidden && draw() };
+  return { element, draw: () => element.hasChildNodes() || draw() };
 }
 
 function channelRow(channel) {

@@ -98,7 +98,7 @@ export function oneAtATime(root, signal, job) {
   function drawCaption() {
     const { id, level, context, scene, place } = shown ?? {};
     const where = scene && `#slide?${new URLSearchParams({ file: scene, ...place })}`;
-    fill(caption, level === "bag" && h("span.tag", "Whole slide"), h("span.clip.grow.name", { title: id, "aria-live": "polite" }, id),
+    fill(caption, level === "bag" ? h("span.tag", "Whole slide") : shown && !shown.picture && h("span.soft", "Item"), h("span.clip.grow.name", { title: id, "aria-live": "polite" }, id),
       context && button("Close-up", toggleCloseUp, { look: "quiet", key: "c", "aria-pressed": String(stage.matches(".close")), "data-focus": "close" }),
       where && h("a.button.quiet", { href: where }, "Show in slide"));
   }
