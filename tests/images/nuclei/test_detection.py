@@ -39,6 +39,17 @@ def test_touching_nuclei_are_split():
     assert cdist(centres * 8, found).min(1).max() < 4
 
 
+def test_black_specks_do_not_set_the_scale():
+    pixels = tissue(GRID, 10, strength=0.4)
+    for y, x in np.random.default_rng(0).integers(0, len(pixels), (40, 2)):
+        pixels[y : y + 2, x : x + 2] = 0
+    assert find_nuclei(pixels).max() == pytest.approx(len(GRID), abs=2)
+
+
+def test_a_lone_nucleus_is_one():
+    assert find_nuclei(tissue(GRID[14:15], 8)).max() == 1
+
+
 def test_glass_and_stroma_have_no_nuclei():
     assert not find_nuclei(tissue(GRID, 4, strength=0)).any()
     assert not find_nuclei(tissue(np.array([[-9.0, -9.0]]), 4)).any()

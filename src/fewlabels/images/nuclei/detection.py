@@ -17,6 +17,7 @@ _SMALL_FIRST = 0.25  # glands and clumps are blobs too: of two scales that respo
 _NEAR, _FAR = 0.8, 5.0  # the blurs whose difference shows a nucleus, in units of its scale
 _WEAKEST = 0.4  # of the contrast of the strong nuclei
 _FAINTEST = 0.04  # in optical density: less is noise on empty glass or in stroma
+_PLAINLY_DENSE = 0.3  # in optical density above the background: keeps nuclei too few to reach a percentile
 _RIM = 0.3  # of a nucleus's own peak
 
 
@@ -41,7 +42,9 @@ def find_nuclei(pixels: Pixels) -> Ints:
     """
     pixels = np.atleast_3d(pixels)
     stain = separate_stains(as_colour(to_planes(pixels[None], _MOST_PIXELS)))[0, 0]
-    stain = np.maximum(stain, np.median(stain[::2, ::2]))  # or any tissue beside a hole would stand out
+    # Without a floor, any tissue beside a hole would stand out. Without a ceiling, specks of dust or pigment would.
+    middle, dense = np.quantile(stain[::2, ::2], (0.5, 0.995)).tolist()
+    stain = stain.clip(middle, max(dense, middle + _PLAINLY_DENSE))
     scale = nuclear_scale(stain)
     if scale > _WORKING_SCALE:
         size = [max(1, round(side * _WORKING_SCALE / scale)) for side in stain.shape]
