@@ -119,6 +119,22 @@ def test_normal_slides_show_up_a_rater_who_sees_tumour_everywhere():
     assert loop.quality("bag").columns["accuracy"] == pytest.approx([1], abs=0.05)
 
 
+def test_a_normal_slide_may_hold_a_class_that_no_slide_has():
+    kinds = np.where((TRUTH == "normal") & (TILES["c"].to_numpy() > 0), "stroma", TRUTH)
+    loop = mark(ActiveLearner(TILES, ["tumour", "stroma", "normal"]), range(120), kinds[:120])
+    diagnose(loop, range(12))
+    assert np.mean(loop.predictions(level="item").labels == kinds) > 0.9
+    assert np.mean(loop.predictions(NEW, "bag").labels == NEW_SLIDES) > 0.85
+
+
+@pytest.mark.parametrize("names", [("p", "q"), ("q", "p")])
+def test_the_plain_class_is_found_whatever_its_name(names):
+    loop = diagnose(ActiveLearner(TILES), range(20), names)
+    mark(loop, [20, 21, 30, 31, 440], [names[code] for code in (1, 1, 0, 0, 1)])
+    assert loop.predict()[22] == names[1]
+    assert set(loop.predictions(level="item").labels[:SIZE]) == {names[0]}
+
+
 def test_tiles_may_have_classes_of_their_own():
     grades = np.where(TRUTH == "tumour", np.where(TILES["c"] > 0, "G4", "G3"), "stroma")
     loop = mark(ActiveLearner(TILES, positive="cancer"), range(120), grades[:120])
@@ -179,9 +195,10 @@ def test_a_planned_tile_is_not_taken_for_the_bag_of_the_same_number():
 
 
 def test_hinted_marks_teach_but_judge_nobody():
-    loop = diagnose(ActiveLearner(TILES), range(30), gold=True)
+    loop = diagnose(ActiveLearner(TILES), range(30))
     mark(loop, range(40), TRUTH[:40], rater="Ann")
     before = loop.predictions(NEW, "item").proba
     loop.add(Answers.of([f"t{row}" for row in range(40, 80)], ["tumour"] * 40, rater="Ann", hinted=True))
     assert loop.quality("item").columns["specificity"] == pytest.approx([1], abs=0.01)
+    assert loop.predictions(level="bag").labels[2] == "normal"
     assert not np.allclose(loop.predictions(NEW, "item").proba, before)

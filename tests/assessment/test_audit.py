@@ -19,7 +19,7 @@ def test_the_audit_share_holds_for_any_batch_size(batch, blobs):
 def test_weighted_draws_see_a_rare_class_often_and_still_count_it_rightly():
     items, rare = Items.ready(np.zeros((5000, 1))), np.arange(5000) < 100
     nothing = np.zeros(5000, bool)
-    history = History(nothing, nothing, nothing, nothing, np.zeros(5000))
+    history = History(nothing, nothing, nothing, nothing, np.zeros(5000), nothing)
     draws = [draw_audit(items, history, ~nothing, 40, lambda rows: rare[rows] * 1, seed) for seed in range(100)]
     assert min(rare[rows].sum() for rows, _ in draws) >= 1
     assert np.mean([np.average(rare[rows], weights=w) for rows, w in draws]) == pytest.approx(0.02, abs=0.003)
@@ -86,10 +86,10 @@ def test_a_patient_is_never_on_both_sides():
     assert "groups" in grouped.about
 
 
-def test_labels_of_one_patient_give_no_number(blobs):
-    features, labels = blobs(50)
-    loop = ActiveLearner(pl.DataFrame(features).with_columns(group=pl.lit("P1")))
-    loop.tell(range(50), labels)
+def test_labels_of_one_patient_among_others_give_no_number(blobs):
+    features, labels = blobs(60)
+    loop = ActiveLearner(pl.DataFrame(features).with_columns(group=pl.Series(["P1"] * 50 + ["P2"] * 10)))
+    loop.tell(range(50), labels[:50])
     assert loop.estimate().accuracy is None
     assert "more groups" in loop.estimate().note
 

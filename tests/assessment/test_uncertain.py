@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from fewlabels import ActiveLearner
+from fewlabels.core.answers import Answers
 
 
 def rated(truth, skill, rng):
@@ -56,3 +57,46 @@ def test_raters_who_nearly_always_agree_give_about_one_raters_interval(blobs):
                 loop.tell(ids, rated(truth[ids], skill, rng), rater=name)
         widths.append(np.ptp(loop.estimate().interval))
     assert widths[1] < 1.3 * widths[0]
+
+
+def test_one_raters_estimate_says_whose_labels_it_agrees_with(blobs):
+    X, truth = blobs(60, "ab", 2.0)
+    named, gold = (ActiveLearner(X, learner="logistic") for _ in range(2))
+    named.tell(range(60), truth, rater="Ann")
+    gold.tell(range(60), truth, gold=True)
+    assert "agreement with the labels of 'Ann'" in str(named.estimate())
+    assert "agreement" not in str(gold.estimate())
+
+
+def test_gold_on_other_items_corrects_an_estimate_from_one_fallible_rater(blobs):
+    (X, truth), (new, new_truth), rng = blobs(600, "ab", 3.5), blobs(2000, "ab", 3.5, seed=1), np.random.default_rng(0)
+    loop = ActiveLearner(X, learner="logistic")
+    loop.tell(range(600), rated(truth, 0.75, rng), rater="Ann")
+    assert loop.estimate().high < 0.8
+    loop.tell(range(60), truth[:60], gold=True)
+    assert loop.estimate().low < np.mean(loop.predict(new) == new_truth) < loop.estimate().high
+
+
+@pytest.mark.parametrize("gold", [False, True])
+def test_labels_that_followed_a_hint_do_not_flatter_the_model(blobs, gold):
+    X, truth = blobs(200, "ab", 1.0)
+    loop = ActiveLearner(X, learner="logistic")
+    loop.tell(range(100), truth[:100], rater="Ann")
+    before, guesses = loop.estimate(), loop.predict(X)
+    for name in ("Bo", "Cy"):
+        loop.add(Answers.of(range(200), guesses, rater=name, hinted=True, gold=gold))
+    after = loop.estimate()
+    assert (after.labels, after.skipped) == (100, 0)
+    assert after.accuracy == pytest.approx(before.accuracy, abs=0.05)
+    test = Answers.joined([Answers.of(range(50), truth[:50]), Answers.of(range(200), guesses, hinted=True)])
+    assert loop.model().evaluate(X + 0.001, test).estimate.accuracy == np.mean(
+        loop.predict(X + 0.001)[:50] == truth[:50]
+    )
+
+
+def test_the_tiles_of_one_slide_are_tested_on_each_other(blobs):
+    X, truth = blobs(60, "ab", 4.0)
+    loop = ActiveLearner({"bag": ["slide"] * 60, "a": X[:, 0], "b": X[:, 1]}, learner="logistic")
+    loop.tell(range(60), truth)
+    assert loop.estimate().accuracy > 0.8
+    assert "not on new bags" in loop.estimate().about

@@ -96,7 +96,7 @@ def test_tile_labels_beside_slide_labels_or_alone(run, slides, tiles):
     run("train slides --labels tiles.csv --out out")
     assert read("out/predictions.csv").filter(pl.col("from") == "label")["id"].to_list() == ["s1:0:0", "s1:0:256"]
     assert "instances.csv" not in maps("out")
-    assert maps("out/heatmaps") == [f"s{i}.png" for i in range(6)]
+    assert maps("out/heatmaps") == ["s0.png", "s1.png"]
 
 
 def test_a_table_of_three_classes(run):
@@ -132,3 +132,40 @@ def test_a_healthy_slide_on_its_own_shows_no_hot_spot(run, slides):
         with Image.open(f"{name}_heatmaps/{name}.png") as picture:
             red, green, blue = np.asarray(picture.convert("RGB"))[:, : int(0.82 * picture.width)].T
         assert ((red > 150) & (green > 200) & (blue < 80)).any() == (name == "ill")
+
+
+def mark_tiles(folder, names, rater="Bo"):
+    rows = [
+        (f"{name}:{256 * x}:0", rater, "tumour" if turn % 2 and x < 3 else "normal")
+        for turn, name in enumerate(names)
+        for x in range(4)
+    ]
+    pl.DataFrame(rows, ["id", "rater", "label"], orient="row").write_csv(f"{folder}.csv")
+
+
+def test_labels_of_slides_and_of_tiles_give_results_for_both(run, slides):
+    slides(4), slides(["a", "b"], "new", seed=1)
+    mark_tiles("slides", ["s0", "s1"]), mark_tiles("new", "ab")
+    assert "by_item has the same for items" in run(f"{TRAIN} --labels slides.csv")
+    assert read("out/predictions.csv")["label"].to_list() == ["normal", "tumour"] * 2
+    assert (read("out/by_item/predictions.csv")["from"] == "label").sum() == 8
+    assert read("out/by_item/raters.csv").select("rater", "checked").rows() == [("Bo", 4)]
+    assert len(maps("out/heatmaps")) == 4
+
+    run("predict out/model.fewlabels new --out fresh.csv")
+    assert set(read("fresh_by_item.csv").filter(label="tumour")["id"]) == {"b:0:0", "b:256:0", "b:512:0"}
+    run("evaluate out/model.fewlabels new --labels new/labels.csv --labels new.csv --out test")
+    assert read("test/by_item/predictions.csv")["label"].equals(read("fresh_by_item.csv")["label"])
+    run(TRAIN)
+    assert not Path("out/by_item").exists()
+
+
+def test_one_slide_label_beside_many_tiles_keeps_the_model_of_tiles(run, slides):
+    slides(6), slides(["a", "b"], "new", seed=1)
+    mark_tiles("tiles", [f"s{i}" for i in range(4)])
+    Path("one.csv").write_text("slide,rater,label\ns5,Ann,tumour\n")
+    run("train slides --labels tiles.csv --labels one.csv --out out")
+    assert read("out/predictions.csv").filter(label="tumour").height == 9
+    assert read("out/by_bag/predictions.csv")["label"].to_list() == ["normal", "tumour"] * 3
+    run("predict out/model.fewlabels new --out fresh.csv")
+    assert read("fresh_by_bag.csv").select("id", "label").rows() == [("a", "normal"), ("b", "tumour")]

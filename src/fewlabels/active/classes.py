@@ -78,11 +78,15 @@ def find_link(instances: Ratings, owner: Ints, bags: Ratings, goal: Goal) -> Lin
     votes /= np.maximum(votes.sum(axis=1, keepdims=True), 1)
     met = np.zeros_like(speaks)
     np.add.at(met, instances.label, votes[owner[instances.target]])
-    plain = plain_class(outer, goal)
-    plain = _background(met, speaks) if plain is None else plain
+    named = plain_class(outer, goal)
+    plain = _background(met, speaks) if named is None else named
     if plain is None or len(outer.classes) < 2:
         return Link(-1, np.zeros(len(speaks), bool), speaks)
     others = np.arange(len(outer.classes)) != plain
+    used, names = votes.any(axis=0), speaks.copy()
+    if len(used) > 2 and (named is not None or used[plain]):
+        # A class that no bag has been given, such as stroma, may well lie in plain bags.
+        speaks[:, others & ~used], others = 0, others & used
     signs, unnamed = speaks[:, others].any(axis=1), ~speaks.any(axis=1)
     if len(speaks) == 2 and not signs.any() and (own := plain_class(inner, goal)) is not None:
         signs[1 - own] = unnamed[1 - own]
@@ -90,9 +94,11 @@ def find_link(instances: Ratings, owner: Ints, bags: Ratings, goal: Goal) -> Lin
     expected = elsewhere / max(elsewhere.sum(), 1) * met[:, plain].sum()
     signs |= unnamed & (expected >= _EXPECTED) & (met[:, plain] <= _STRAY * expected)
     signs &= not signs.all()
+    if not signs.any():
+        return Link(plain, signs, names)
     shares = (met + 1) * others
     speaks[unnamed & signs] = (shares / shares.sum(axis=1, keepdims=True))[unnamed & signs]
-    speaks[unnamed & ~signs, plain] = signs.any()
+    speaks[unnamed & ~signs, plain] = 1
     return Link(plain, signs, speaks)
 
 
@@ -103,7 +109,7 @@ def _background(met: Floats, speaks: Floats) -> int | None:
     best = int(abroad.argmax())
     visitors = named[:, best].sum() - named[best, best]
     theirs = named.sum() - named[:, best].sum()
-    clear = abroad[best] >= 1 and abroad[best] / max(theirs, 1) > 3 * visitors / max(named[:, best].sum(), 1)
+    clear = abroad[best] >= 2 and abroad[best] / theirs > max(0.2, 3 * visitors / max(named[:, best].sum(), 1))
     return best if clear and abroad[best] > abroad.sum() / 2 else None
 
 

@@ -29,8 +29,8 @@ class History:
     """What has become of each item of the pool.
 
     `settled` items are labelled, skipped, or audit questions that were left blank while later ones were
-    answered. `blind` ones have a label that was given with no hint. `drawn` ones were put to the user as audit
-    questions. `weight` is 0 but for those of them that are settled.
+    answered. `blind` ones have a label that was given with no hint, and `hinted` ones only labels that followed
+    a hint. `drawn` ones were put to the user as audit questions. `weight` is 0 but for those of them that are settled.
     """
 
     settled: Bools
@@ -38,6 +38,7 @@ class History:
     ours: Bools
     drawn: Bools
     weight: Floats
+    hinted: Bools
 
     @classmethod
     def of(cls, answers: Answers, ratings: Ratings) -> "History":
@@ -55,7 +56,8 @@ class History:
         blind[ratings.target[~ratings.hinted & (ratings.level == Level.ITEM)]] = True
         ours[target[counts & (answers.selected != Selected.GIVEN)]] = True
         weight[target[counts & audited]] = answers.weight[counts & audited]
-        return cls(settled, blind, ours, drawn, weight)
+        hinted = np.bincount(ratings.target[ratings.level == Level.ITEM], minlength=n).astype(bool) & ~blind
+        return cls(settled, blind, ours, drawn, weight, hinted)
 
 
 def _passed_over(answers: Answers, replied: Bools) -> Bools:

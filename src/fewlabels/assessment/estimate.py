@@ -108,6 +108,8 @@ def estimate_from(trial: Trial, about: str, note: str = "") -> Estimate:
 
 def population(items: Items) -> str:
     """What an estimate from within this pool holds for."""
+    if items.in_one_image:
+        return "other regions of this one image, and not on other images"
     if items.group is not None:
         return "new groups (such as patients) like those in this pool"
     return f"new {items.noun}s like those in this pool" if items.bag is None else "items of new bags like these"

@@ -73,7 +73,14 @@ def assess_outside(items: Items, answers: Answers, predictions: Predictions, see
         raise InputError(f"There are no labels for {items.source}. Give the test set's labels (--labels).")
     history, notes = History.of(answers, ratings), []
     chosen = history.ours & ~history.drawn & ~history.settled.all()
-    rows = np.flatnonzero(history.settled & ~chosen)
+    hinted = history.hinted & ~history.drawn & ~chosen
+    rows = np.flatnonzero(history.settled & ~chosen & ~hinted)
+    if not history.blind.any():
+        raise InputError(
+            f"Every label for {items.source} followed a hint, so none can test the model. Label some blind."
+        )
+    if hinted.any():
+        notes.append(f"Left out: {count(int(hinted.sum()), items.noun)} labelled after a hint.")
     if chosen.any():
         notes.append(f"Left out: {count(int(chosen.sum()), items.noun)} that a strategy chose for being hard.")
     trained = seen.has_items(items, rows)
@@ -95,6 +102,7 @@ def assess_outside(items: Items, answers: Answers, predictions: Predictions, see
     if strangers:
         notes.append(f"The model does not know {listing(strangers)}: those {items.noun}s count as wrong.")
 
+    ratings = ratings[~ratings.hinted]
     evidence = fit_evidence(ratings)
     truth = np.zeros((len(items), evidence.opinion.shape[1]))
     truth[evidence.rows] = evidence.opinion

@@ -26,6 +26,12 @@ class PoolAssessor:
     """Works each figure out when it is first asked for, since each costs some fits."""
 
     def __init__(self, training: Training, fitted: Learner, history: History, ratings: Ratings) -> None:
+        items, self._about = training.items, population(training.items)
+        if (items.group is not None or items.bag is not None) and not np.ptp(items.units):
+            # With one slide there is no other to test on, and no other that the figure could be about.
+            whole = "bag" if items.group is None else "group"
+            training = replace(training, items=replace(items, group=None, bag=None, across=None))
+            self._about = f"other {items.noun}s of this one {whole}, not on new {whole}s"
         self._training, self._fitted, self._ratings = training, fitted, ratings
         self._sample = fair_sample(training.items, history, training.seed)
 
@@ -48,7 +54,7 @@ class PoolAssessor:
         if self._trial is None:
             none = too_few(self._sample.method, int(answered.sum()), int((~answered).sum()))
             return replace(none, note=f"{_OUTGROWN} {none.note}") if self._sample.outgrown else none
-        return estimate_from(self._trial, population(self._training.items))
+        return estimate_from(self._trial, self._about)
 
     @cached_property
     def advice(self) -> Advice:

@@ -42,16 +42,18 @@ def fair_sample(items: Items, history: History, seed: int) -> Sample:
         rows = np.flatnonzero(weight)
         return Sample(method, rows, weight[rows], history.blind[rows], outgrown)
 
-    if history.settled.all():
+    # A label that followed a hint is no answer, but no skip either: hints are given on the easy items.
+    answered = history.settled & ~(history.hinted & ~history.drawn)
+    if answered.all():
         return sample("cross-validation", np.ones(len(items)))
     order = audit_order(items, seed)
-    walked = order[: np.argmin(history.settled[order])]
+    walked = order[: np.argmin(answered[order])]
     # The unbroken start of the hash order is a fair sample of any pool, whatever came before.
     outgrown = _outgrown(history, order)
     weight = np.zeros(len(items)) if outgrown else history.weight.copy()
     weight[walked[weight[walked] == 0]] = 1 / PLAIN
     audit = sample("audit", weight, outgrown)
-    given = history.settled & ~history.ours
+    given = answered & ~history.ours
     enough = history.weight.any() and audit.answered.sum() >= MIN_LABELS
     if enough or outgrown or _copied(given[order[~history.ours[order]]]):
         return audit

@@ -14,8 +14,8 @@ from fewlabels.core.roc import roc
 from fewlabels.core.threads import serial_blas
 from fewlabels.learners.logistic import softmax
 
-_SAMPLE = 300
-_WORTH_OF_A_BAG, _MOST_WORTH = 15.0, 100.0  # in labels of instances
+_SCORED = 3000
+_FROM_A_BAG, _WORTH_OF_A_BAG, _MOST_BAGS = 100, 15.0, 10  # the worth is in labels of instances
 _HALVING_LABELS = 20
 _FEWEST_BAGS = 3
 _MOST_FINDERS = 24
@@ -52,7 +52,7 @@ class Guided(BaseEstimator):
         bags[across.bags[across.bags < len(bags) - 1]] = across.targets[across.bags < len(bags) - 1]
         order = items.shuffled(f"guided {self.random_state}")
         order = order[~np.isin(order, rows)]
-        self._find_causes(items, rows, targets, across, bags[across.owner[order[: _SAMPLE * 10]]], order)
+        self._find_causes(items, rows, targets, across, bags[across.owner[order[:_SCORED]]], order)
         if across.link.binds:
             self._teach(items, rows, targets, across, np.nan_to_num(bags[:, across.link.plain]), order)
         return self
@@ -90,13 +90,14 @@ class Guided(BaseEstimator):
         inside = plain[across.owner[order]] > 0.5
         if not inside.any():
             return
-        unsure = order[~inside][: _SAMPLE if self.say_ or self.finder_ else 0]
-        sample = np.r_[order[inside][:_SAMPLE], unsure]
+        n_bags = min(np.count_nonzero(plain > 0.5), _MOST_BAGS)
+        size, worth = _FROM_A_BAG * max(n_bags, 3), _WORTH_OF_A_BAG * n_bags
+        unsure = order[~inside][: size if self.say_ or self.finder_ else 0]
+        sample = np.r_[order[inside][:size], unsure]
         guess = self.proba(items, sample) + _FLOOR
         cleared = guess * ~across.link.signs
         share = plain[across.owner[sample], None]
         guess = sum(s * each / each.sum(axis=1, keepdims=True) for s, each in ((share, cleared), (1 - share, guess)))
-        worth = min(_WORTH_OF_A_BAG * np.count_nonzero(plain > 0.5), _MOST_WORTH)
         sizes = np.array([len(sample) - len(unsure), len(unsure)])
         guess *= np.repeat(np.minimum(worth / np.maximum(sizes, 1), 1), sizes)[:, None]
         # Guesses cannot be tested on new groups, so the learner is spared its check on those.

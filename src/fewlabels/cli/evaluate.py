@@ -32,30 +32,36 @@ def evaluate(
     from fewlabels.core.errors import InputError
     from fewlabels.core.outputs import whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
-    from fewlabels.report.map_files import COUNTS, SCORES, earlier_maps
+    from fewlabels.report.map_files import COUNTS, SCORES
     from fewlabels.report.maps import write_maps
     from fewlabels.report.model import write_assessment
+    from fewlabels.report.training import earlier_results, level_folder
     from fewlabels.sources import describe
     from fewlabels.tables import write_table
 
-    trained, stale = open_model(model), earlier_maps(out)
+    trained, stale = open_model(model), earlier_results(out)
     outputs = [out / "predictions.csv", *stale, out / SCORES, out / COUNTS]
     protect(outputs, items, reading.meta, files.gold, *label_paths(files))
     if (out / "model.fewlabels").exists():
         raise InputError(f"{out} holds a model, whose own report would be lost. Give another --out.")
     read = open_items(items, reading, trained.recipe)
     check_smoothing(smooth, read)
-    test, answers = trained.test_set(read, open_answers(files, read, reading.meta))
-    tell_news(read, test)
-    made = trained.predictions(test)
-    assessment = assess_outside(test, answers, made, trained.seen)
+    labels, said = open_answers(files, read, reading.meta), []
     with whole_folder(out, stale) as draft:
-        unusual = ["yes" if odd else "no" for odd in trained.unusual(test)]
-        write_table(draft / "predictions.csv", {**trained.columns(test, made), "unusual": unusual})
-        instances = write_maps(draft, trained, test, made, smooth=smooth)
-        facts = {"Model": f"{model.name}: {trained.scale}", f"{test.noun.title()}s": describe(test)}
-        write_assessment(draft, assessment, test, trained.goal, facts, instances=instances)
-    tell(assessment.estimate)
-    tell(f"Wrote predictions.csv, metrics.json and report.html in {out}.")
-    for line in instances.said:
+        for second, tested in enumerate(trained.tested_by(read, labels)):
+            test, answers = tested.test_set(read, labels)
+            if not second:
+                tell_news(read, test)
+            made = tested.predictions(test)
+            assessment = assess_outside(test, answers, made, tested.seen)
+            folder, shown = (level_folder(each, tested.level) if second else each for each in (draft, out))
+            folder.mkdir(exist_ok=True)
+            unusual = ["yes" if odd else "no" for odd in tested.unusual(test)]
+            write_table(folder / "predictions.csv", {**tested.columns(test, made), "unusual": unusual})
+            instances = write_maps(folder, tested, test, made, smooth=smooth * (test.instances is not None))
+            facts = {"Model": f"{model.name}: {tested.scale}", f"{test.noun.title()}s": describe(test)}
+            write_assessment(folder, assessment, test, tested.goal, facts, instances=instances)
+            wrote = f"Wrote predictions.csv, metrics.json and report.html in {shown}."
+            said += [str(assessment.estimate), wrote, *instances.said]
+    for line in said:
         tell(line)

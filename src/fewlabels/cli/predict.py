@@ -37,7 +37,10 @@ def predict(
         check_table_path(out)
     trained, prefix = open_model(model), f"{out.stem}_"
     stale = earlier_maps(out.parent, prefix)
-    protect([out, *stale, *(out.with_name(prefix + name) for name in (SCORES, COUNTS))], model, items, reading.meta)
+    # A model that learnt from both bags and instances predicts both, if the new items come in bags.
+    second = [] if trained.other is None else [out.with_name(f"{prefix}by_{trained.other.level.name.lower()}.csv")]
+    beside = [*second, *(out.with_name(prefix + name) for name in (SCORES, COUNTS))]
+    protect([out, *stale, *beside], model, items, reading.meta)
     new = open_items(items, reading, trained.recipe)
     check_smoothing(smooth, new)
     unusual, made = trained.unusual(new), trained.predictions(new)
@@ -48,6 +51,10 @@ def predict(
         else:
             write_table(draft / out.name, columns)
         instances = write_maps(draft, trained, new, made, smooth=smooth, prefix=prefix)
+        if trained.other is not None and len(new.bag_ids):
+            more = trained.predictions(new, trained.other.level)
+            write_table(draft / second[0].name, more.columns())
+            instances.said.append(f"{second[0].name} has {count(len(more.ids), trained.other.level.name.lower())}.")
     for line in (f"Wrote {count(len(new), 'prediction')} to {out}.", *instances.said):
         tell(line)
     if unusual.any():

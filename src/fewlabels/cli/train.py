@@ -31,19 +31,19 @@ def train(
         A table (CSV, TSV, xlsx, Parquet, ARFF, MATLAB), or a folder of images or of HDF5 feature files.
     out
         The folder for model.fewlabels, predictions.csv, metrics.json and report.html. Tiles and cells also get
-        heat maps, GeoJSON for QuPath and counts.csv; bags get instances.csv.
+        heat maps, GeoJSON for QuPath and counts.csv; bags get instances.csv. With labels of both
+        bags and tiles, by_item or by_bag has the second level.
     """
     from fewlabels.cli.inputs import label_paths, open_loop, protect
     from fewlabels.cli.terminal import tell
     from fewlabels.core.errors import InputError, count
     from fewlabels.core.outputs import whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
-    from fewlabels.report.map_files import earlier_maps
-    from fewlabels.report.training import write_training
+    from fewlabels.report.training import earlier_results, write_training
 
     loop = open_loop(items, reading, files, model)
-    stale = earlier_maps(out)
-    if not len(loop.ratings):
+    stale = earlier_results(out)
+    if not loop.levels:
         where = ", ".join(map(str, files.labels or [items]))
         raise InputError(f"There are no labels in {where}. Fill in a sheet from suggest, and give it to --labels.")
     check_smoothing(smooth, loop.items)

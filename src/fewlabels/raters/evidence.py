@@ -125,7 +125,8 @@ def fit_evidence(
         opinion = belief = _together([fit.belief for fit in fits], panel, k)
         if guided and learner is not None and items is not None:
             guide, used = OutOfFold(learner, items, rows, belief if k else None, seed), panel.classes if k else [0, 1]
-            for _ in range(_MOST_ROUNDS):
+            # Items that a loop chose lie close to its own doubts, where further rounds only echo the first.
+            for _ in range(1 if panel.planned and method == "auto" else _MOST_ROUNDS):
                 predicted = guide.predict(belief)
                 fits = fit_method(method, panel, scale.kind, loop, belief[:, used], predicted[:, used])
                 before, belief = belief, _together([fit.belief for fit in fits], panel, k)

@@ -44,17 +44,19 @@ def weigh_levels(
     sign = np.zeros(len(instances.ids))
     sign[marks.rows] = marks.opinion @ link.signs
     gold = np.bincount(instances.target[instances.gold], minlength=len(sign)) > 0
+    blind = np.bincount(instances.target[~instances.hinted], minlength=len(sign)) > 0
     plain, spotless = expit(-own) * labelled, gold.copy()
     for _ in range(1 if marks.models else _ROUNDS):
         if marks.models:
             odds = _judged_odds(marks, sign)
         else:
             odds, spotless = _lone_odds(instances, owner, link.signs, plain)
+        odds *= blind  # a guess of the model's that was waved through must not overturn a diagnosis
         odds[gold] = _CERTAIN * np.sign(sign[gold] - 0.5)
         found = _bag_odds(odds, owner, n)
         plain = expit(-own - found) * labelled
     # Where nothing speaks against it, one good mark is enough, however many other instances are plain.
-    trusted = np.unique(owner[(spotless | gold) & (sign == 1)])
+    trusted = np.unique(owner[(spotless & blind | gold) & (sign == 1)])
     trusted = trusted[~labelled[trusted]]
     found[trusted] = np.maximum(found[trusted], -logit(SLIP))
     held = np.interp(1 - plain, [0, 0.5, _BELIEVED], [1e-9, 0.5, 1])[owner]

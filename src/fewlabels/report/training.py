@@ -7,53 +7,90 @@ import numpy as np
 
 from fewlabels.active.loop import ActiveLearner
 from fewlabels.assessment.summary import Assessment
-from fewlabels.core.answers import Selected
+from fewlabels.core.answers import Level, Selected
 from fewlabels.core.errors import InputError, listing
+from fewlabels.core.ratings import rater_key
 from fewlabels.report.bags import cross_validated_columns
+from fewlabels.report.map_files import MapFiles, earlier_maps
 from fewlabels.report.maps import write_maps
 from fewlabels.report.model import write_assessment
 from fewlabels.sources import describe
 from fewlabels.tables import write_table
 
 _ORIGINS = {Selected.GIVEN: "given", Selected.CHOSEN: "chosen by the strategy", Selected.AUDIT: "drawn for the audit"}
+_OF_A_LEVEL = ("predictions.csv", "metrics.json", "report.html", "raters.csv")
+
+
+def level_folder(folder: Path, level: Level) -> Path:
+    """Where the results of the level that does not lead go."""
+    return folder / f"by_{level.name.lower()}"
+
+
+def earlier_results(folder: Path) -> list[Path]:
+    """The maps and the second level's results that an earlier run left."""
+    inner = [level_folder(folder, level) for level in Level]
+    inner = [each for each in inner if (each / "metrics.json").is_file()]
+    tables = [each / name for each in inner for name in _OF_A_LEVEL if (each / name).is_file()]
+    return [*tables, *(path for each in (folder, *inner) for path in earlier_maps(each))]
 
 
 def write_training(folder: Path, loop: ActiveLearner, smooth: float = 0, **page: Any) -> tuple[Assessment, list[str]]:
     """Write `model.fewlabels`, `predictions.csv`, `metrics.json`, `report.html` and, for a panel, `raters.csv`.
 
-    Maps, and the scores of bags' instances, go with them. The result has sentences on those.
+    Maps, and the scores of bags' instances, go with them. Where both bags and instances have labels, the level that
+    does not lead gets the same in a subfolder. The result has sentences on those.
     """
-    ratings, settings = loop.ratings, loop.settings
-    if len(ratings) and np.ptp(ratings.label) == 0:
-        only = ratings.scale.classes[ratings.label[0]] if ratings.scale.classes else ratings.label[0]
+    views = [loop.at(level) for level in loop.levels] or [loop]
+    said = {str(view.ratings.scale.values[code]) for view in views for code in _classes_used(view)}
+    if len(said) == 1 or (not said and len(loop.ratings) and np.ptp(loop.ratings.label) == 0):
         raise InputError(
-            f"Every label is {listing([only])}. Label more {loop.items.noun}s, until there are two different labels."
+            f"Every label is {listing(said or loop.ratings.label[:1])}. Label more {loop.items.noun}s, until there "
+            "are two different labels."
         )
-    model = loop.model()
-    model.save(folder / "model.fewlabels")
-    labelled = np.isin(np.arange(len(loop.items)), ratings.target)
+    views[0].model().save(folder / "model.fewlabels")
+    raters = {rater_key(name) for view in views for name in view.ratings.raters[view.ratings.rater[~view.ratings.gold]]}
+    facts, more = {}, []
+    for view in views[1:]:
+        inner, noun = level_folder(folder, view.items.level), view.items.noun
+        inner.mkdir()
+        estimate = _write_level(inner, view, smooth, len(raters) > 1, {}, leads=False)[0].estimate
+        more.append(f"The folder {inner.name} has the same for {noun}s, from {view.ratings}. {estimate}")
+        facts[f"{noun.title()}s too"] = more[-1]
+    assessment, files = _write_level(folder, views[0], smooth, len(raters) > 1, facts, leads=True, **page)
+    return assessment, [*files.said, *more]
+
+
+def _classes_used(loop: ActiveLearner) -> list[int]:
+    return np.unique(loop.ratings.label).tolist() if loop.ratings.scale.classes else []
+
+
+def _write_level(
+    folder: Path, loop: ActiveLearner, smooth: float, panel: bool, more: dict[str, str], leads: bool, **page: Any
+) -> tuple[Assessment, MapFiles]:
+    ratings, settings, items, model = loop.ratings, loop.settings, loop.items, loop.model()
     made = loop.predictions()
-    columns = {**model.columns(loop.items, made), "from": np.where(labelled, "label", "model")}
-    if loop.items.instances is not None:
+    whole = len(made.ids) == len(items)  # the rows may be a sample of large slides
+    labelled = np.isin(np.arange(len(items)) if whole else items.index.find(made.ids), ratings.target)
+    columns = {**model.columns(items, made), "from": np.where(labelled, "label", "model")}
+    if items.instances is not None:
         columns |= cross_validated_columns(model, loop.cross_validated())
     write_table(folder / "predictions.csv", columns)
-    instances = write_maps(folder, model, loop.items, made, smooth=smooth)
+    # The bags' maps come from the model of instances. Only classes of their own call for more.
+    own_classes = items.instances is None and model.other is not None and model.other.scale != model.scale
+    mapped = leads or (whole and own_classes)
+    files = write_maps(folder, model, items, made, smooth=smooth * leads) if mapped else MapFiles(folder)
     assessment = loop.assess()
     origins = np.bincount(ratings.selected, minlength=len(Selected))
     facts = {
-        f"{loop.items.noun.title()}s": describe(loop.items),
+        f"{items.noun.title()}s": describe(items),
         "Labels": str(ratings),
         "Origin of the labels": ", ".join(f"{origins[how]:,} {text}" for how, text in _ORIGINS.items() if origins[how]),
+        **more,
         "Learner": f"{settings.learner}, seed {settings.seed}",
     }
-    if len(np.unique(ratings.rater[~ratings.gold])) > 1:
-        from fewlabels.raters.quality import Quality
-        from fewlabels.raters.study import Study
+    if panel and not ratings.gold.all() and len(ratings.scale.classes) != 1:
         from fewlabels.report.rater_table import write_raters
 
-        named = settings.goal.positive is not None and len(ratings.scale.classes) == 2
-        positive = settings.goal.positive_in(ratings.scale) if named else None
-        quality = Quality(Study(ratings, made.belief, loop.items.units, seed=settings.seed), positive)
-        page["raters"] = write_raters(folder, quality)
-    write_assessment(folder, assessment, loop.items, settings.goal, facts, instances=instances, **page)
-    return assessment, instances.said
+        page["raters"] = write_raters(folder, loop.quality())
+    write_assessment(folder, assessment, items, model.goal, facts, instances=files, **page)
+    return assessment, files

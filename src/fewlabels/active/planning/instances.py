@@ -3,10 +3,10 @@
 import numpy as np
 
 from fewlabels.active.fitted import Fitted
+from fewlabels.active.planning.skills import doubt
 from fewlabels.active.planning.targets import Targets
 from fewlabels.active.questions import next_questions
 from fewlabels.active.strategies import Situation
-from fewlabels.active.strategies.measure import margin_doubt
 from fewlabels.core.answers import Level, Selected
 from fewlabels.core.arrays import Bools, Values
 from fewlabels.sources.tiles import owners
@@ -51,9 +51,9 @@ def instance_targets(fitted: Fitted, n: int, among: Values | None, pending: Valu
     prior[new] = learner.proba(items, new)
     if evidence.predicted is not None:
         prior[evidence.rows] = evidence.predicted
-    doubt = margin_doubt(prior[rows]) + 0.01
-    doubt[: len(new)] = doubt[: len(new)].mean() if len(new) else 0
-    return Targets(Level.ITEM, ratings, rows, prior[rows], worth * doubt, len(new), audit)
+    unsure = 2 * doubt(prior[rows]) + 0.01
+    unsure[: len(new)] = unsure[: len(new)].mean() if len(new) else 0
+    return Targets(Level.ITEM, ratings, rows, prior[rows], worth * unsure, len(new), audit)
 
 
 def _where_to_look(tiles: Fitted) -> tuple[Bools, Bools]:

@@ -17,7 +17,7 @@ _LEANINGS = {0.8: 0.72, 1.7: 0.4, 3.2: 0.18, -0.8: 0.24, -2.0: 0.1}  # log odds 
 _UNBIASED = 0.35
 _MOST_LEANING_CLASSES = 8
 _IMAGINED_RATERS = 5.0
-_IMAGINED_TARGETS = 100.0
+_ANCHOR = 2.0
 _ROUNDS = 9
 
 
@@ -26,7 +26,7 @@ class Profiles(ClassModel):
 
     A best guess at a rater is too sure after a few ratings, and flatters whoever was asked most. Here each rating is
     judged by the other evidence on its target alone, and counts by all that its rater's other ratings leave possible:
-    belief propagation, after Liu, Peng and Ihler (2012). How common each skill is, and which classes are mixed up,
+    belief propagation, after Liu, Peng and Ihler (2012). How common each skill is, how many lean, and which classes are mixed up,
     are learnt from the panel.
 
     Parameters
@@ -51,10 +51,12 @@ class Profiles(ClassModel):
         self._say = seen / (seen + _IMAGINED_RATERS)
         self._presumed = np.outer(np.zeros(panel.n_raters) if presumed is None else presumed, SKILLS)
         # Few ratings cannot tell the shares of the classes from the raters' leanings, so the shares stay near the vote.
-        voted = panel.vote.sum(axis=0) + _IMAGINED_TARGETS
-        self._imagined = _IMAGINED_TARGETS + 2 * panel.n_targets * voted / voted.sum()
+        # Many raters can share a leaning that passes for a common class, so each adds an imagined target to each class.
+        even = 1 + np.count_nonzero(seen)
+        self._imagined = even + _ANCHOR * (panel.vote.sum(axis=0) + even)
         self._usual, self._round = _USUAL, 0
-        self.profiles_, self._common = _profiles(np.zeros((k, k)))
+        self.profiles_, self._leanings = _profiles(np.zeros((k, k)))
+        self._common = self._leanings
         self.chance_ = np.exp(self._beforehand())
         self._said = np.empty((len(order), k))
         for answer, part in self._parts():
@@ -101,6 +103,9 @@ class Profiles(ClassModel):
             self._said[part] = chance @ gives / chance.sum(axis=1, keepdims=True)
         skills = self._say @ self.chance_.reshape(len(logs), len(SKILLS), -1).sum(axis=2) + _IMAGINED_RATERS * _USUAL
         self._usual = skills / skills.sum()
+        leanings = self._say @ self.chance_.reshape(len(logs), len(SKILLS), -1).sum(axis=1)
+        unbiased = (leanings[0] + _IMAGINED_RATERS * self._leanings[0]) / (leanings.sum() + _IMAGINED_RATERS)
+        self._common = np.r_[unbiased, (1 - unbiased) * self._leanings[1:] / (self._leanings[1:].sum() + TINY)]
 
     def _mixed_up(self, belief: Floats) -> Floats:
         """For two classes, the log of how much more often they are mixed up than errors at random would have it."""
