@@ -43,7 +43,7 @@ def graph_quantities(centres: Floats, shape: tuple[int, ...]) -> dict[str, Float
     tree = KDTree(centres)
     for radius in RADII:
         quantities[f"within_{radius}px"] = tree.query_ball_point(centres, radius, return_length=True) - 1.0
-    distances = np.minimum(tree.query(centres, [rank + 1 for rank in RANKS])[0], np.hypot(*shape))
+    distances = np.minimum(tree.query(centres, [rank + 1 for rank in RANKS])[0], np.hypot(shape[0], shape[1]))
     return quantities | {f"distance_to_neighbour{rank}": distances[:, k] for k, rank in enumerate(RANKS)}
 
 
