@@ -15,7 +15,7 @@ from fewlabels.core.threads import serial_blas
 from fewlabels.fewshot.crops import Levels, picked
 from fewlabels.fewshot.embedding import Embedder, channels_to_read, embedder_for
 from fewlabels.fewshot.extra import needing_torch
-from fewlabels.fewshot.head import Head, fit_head
+from fewlabels.fewshot.head import Head, evened, fit_head, prior_of
 from fewlabels.fewshot.ranks import Knots, knots_of, ranked
 from fewlabels.fewshot.settings import Settings
 from fewlabels.learners.logistic import softmax
@@ -117,9 +117,12 @@ class Adapting(ClassifierMixin, BaseEstimator):
         embedder = Embedder(
             settings.network, self.made_for_, settings.side, self.weights_, self.channels_, Levels(**self.levels_)
         )
-        embedded = embedder.fresh(items, rows) if settings.adapts_body else embedder.kept(items, rows)
+        if settings.adapts_body:
+            embedded, places = embedder.fresh(items, rows), np.arange(len(rows))
+        else:
+            embedded, places = embedder.store(items, rows), rows
         for part in chunks(len(rows), max(width, embedded.shape[1])):
-            yield part, np.hstack([embedded[part], ranked(items, rows[part], self.knots_)])
+            yield part, np.hstack([embedded[places[part]], ranked(items, rows[part], self.knots_)])
 
 
 def _by_gradient(
@@ -129,8 +132,8 @@ def _by_gradient(
 
     inputs = embedder.crops if settings.adapts_body else embedder.kept
     learning = Learning(embedder.network(), settings, np.random.default_rng(settings.seed))
-    weights = learning.fitted(embedder.weights, lambda positions: inputs(items, rows[positions]), targets)
+    weights = learning.fitted(embedder.weights, lambda positions: inputs(items, rows[positions]), evened(targets))
     if not all(np.isfinite(values).all() for values in weights.values()):
         raise InputError(f"Adapting to {items.source} diverged. Lower `inner_rate`.")
     coef, intercept = (weights[name].astype(np.float64) for name in HEAD)
-    return replace(embedder, weights=weights), Head(np.zeros(len(coef)), coef, intercept, np.ones(len(intercept)))
+    return replace(embedder, weights=weights), Head(np.zeros(len(coef)), coef, intercept, prior_of(targets))

@@ -35,8 +35,8 @@ class AGILE(Adapting):
         How a task is learnt: by logistic regression on the embedding; by gradient steps on the last layer; by
         gradient steps on every layer, with approximate or exact meta-gradients; or by ordinary training.
     inner_steps, inner_rate : optional
-        By default 1 step at 0.1; for "fine-tune", 100 steps of Adam at 0.001; and for "closed-form", 4 Newton steps
-        in meta-training.
+        By default 1 step, at 0.03, or at 1 for the "head" of "markers". For "fine-tune", 100 steps of Adam at 0.001;
+        for "closed-form", 4 Newton steps in meta-training.
     steps, rate
         The number of meta-steps, and Adam's first learning rate.
     tasks : int

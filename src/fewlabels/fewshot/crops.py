@@ -1,8 +1,10 @@
 """Crops as a network sees them: one size, channels found by name, and intensities in units of each channel's level."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ CELL_RADIUS = 0.62
 """How far a typical cell reaches from the middle of its crop, whose edge is at 1."""
 
 _FLOOR_QUANTILE = 0.02
+_PIXELS_AT_ONCE = 2**17
 
 
 def as_crops(images: Any, channels: Sequence[str] | None = None) -> Items:
@@ -92,14 +95,17 @@ def picked(items: Items, wanted: Sequence[str]) -> list[int]:
 def read(items: Items, rows: Ints, channels: Sequence[int], side: int) -> Floats:
     """Raw crops of shape (rows, channels, side, side). A pixel is the mean over its area, and a NaN counts as 0."""
     assert items.pixels is not None
-    crops = np.empty((len(rows), len(channels), side, side), np.float32)
-    for crop, row in zip(crops, rows.tolist(), strict=True):
-        planes = np.atleast_3d(items.pixels(row)).transpose(2, 0, 1).take(channels, axis=0)
-        if planes.dtype.kind == "f" and not np.isfinite(planes).all():
-            planes = np.nan_to_num(planes, posinf=0, neginf=0)
-        _, height, width = planes.shape
-        narrow = planes.reshape(-1, width).astype(np.float32) @ _shares(width, side).T
-        np.matmul(_shares(height, side), narrow.reshape(-1, height, side), out=crop)
+    crops, done = np.empty((len(rows), len(channels), side, side), np.float32), 0
+    for (height, width, *depth), alike in groupby(map(items.pixels, rows.tolist()), np.shape):
+        while block := list(islice(alike, max(1, _PIXELS_AT_ONCE // (height * width * math.prod(depth))))):
+            planes = np.array([np.atleast_3d(crop).transpose(2, 0, 1) for crop in block]).take(channels, axis=1)
+            if planes.dtype.kind == "f" and not np.isfinite(planes).all():
+                planes = np.nan_to_num(planes, posinf=0, neginf=0)
+            narrow = planes.reshape(-1, width).astype(np.float32) @ _shares(width, side).T
+            np.matmul(
+                _shares(height, side), narrow.reshape(len(block), -1, height, side), out=crops[done:][: len(block)]
+            )
+            done += len(block)
     return crops
 
 

@@ -54,6 +54,10 @@ class Embedder:
 
     def kept(self, items: Items, rows: Ints) -> Floats:
         """Embeddings that stay with the items."""
+        return self.store(items, rows)[rows]
+
+    def store(self, items: Items, rows: Ints) -> Floats:
+        """Where the items' embeddings are kept, with at least these rows filled in."""
         body = {name: values for name, values in self.weights.items() if not name.startswith("head.")}
         key = "embeddings", digest(body | vars(self.levels), [self.kind, self.side, list(self.channels)])
         embedded, known = items.derived(
@@ -62,7 +66,7 @@ class Embedder:
         new = np.unique(rows[~known[rows]])
         self._fill(items, new, embedded, new)
         known[new] = True
-        return embedded[rows]
+        return embedded
 
     @property
     def _width(self) -> int:

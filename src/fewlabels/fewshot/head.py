@@ -41,7 +41,7 @@ def fit_head(labelled: Floats, targets: Floats, pool: Floats) -> Head:
     )
     cells -= (centre := cells.mean(axis=0))
     n, known = targets.sum(), slice(len(targets))
-    first = fit_logistic(cells[known], targets * (n / targets.shape[1] / targets.sum(axis=0)), 1.0)
+    first = fit_logistic(cells[known], evened(targets), 1.0)
     coef, intercept = first
     say, sharpness, prior = _FADING_LABELS / (_FADING_LABELS + n), _SHARPNESS, np.ones(targets.shape[1])
     for _ in range(_ROUNDS if len(pool) else 0):
@@ -50,8 +50,22 @@ def fit_head(labelled: Floats, targets: Floats, pool: Floats) -> Head:
         scale = say * min(1, _spread(cells @ first[0]) / (_spread(cells @ direction) + 1e-12))
         coef, intercept = first[0] + scale * direction, first[1] + scale * offset
         sharpness, prior = _SHARPNESS / (1 + say), shares.sum(axis=0)
+    return Head(centre, coef, intercept, prior_of(shares))
+
+
+def evened(targets: Floats) -> Floats:
+    """Targets weighed so that every class counts alike, as in the tasks of meta-training.
+
+    >>> evened(np.eye(2)[[0, 0, 0, 0, 1]]).sum(axis=0).tolist()
+    [2.5, 2.5]
+    """
+    return targets * (targets.sum() / targets.shape[1] / targets.sum(axis=0))
+
+
+def prior_of(shares: Floats) -> Floats:
+    """How common each class is. A few labels say little of that, so it starts out even."""
     sizes = shares.sum(axis=0) + _PRIOR_CELLS
-    return Head(centre, coef, intercept, sizes / sizes.sum())
+    return sizes / sizes.sum()
 
 
 def _discriminant(cells: Floats, shares: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from fewlabels.fewshot.tasks import Task
 
 Loss = Callable[[Weights], Tensor]
 
-_FINE_TUNING_BATCH, _ADAPTING_BATCH = 64, 512
+_FINE_TUNING_BATCH, _ADAPTING_BATCH = 32, 512
 
 
 def descend(loss: Loss, weights: Weights, steps: int, rate: float, first_order: bool = False) -> Weights:

@@ -22,15 +22,16 @@ _PIXELS_A_BLOCK = 2**16
 _EDGE = 0.075
 _DISCS = {"radius": [0.45, CELL_RADIUS, CELL_RADIUS, 0.8], "half_way": np.log([1, 0.4, 2.5, 1]), "gain": [0.2] * 4}
 _FIRST_SAY = 0.1
+_BEFORE_A_NORM = 0.4  # a norm undoes the size of the weights, and smaller ones move further in one inner step
 
 
-def _blocks(*widths: int) -> list[nn.Module]:
-    """Pooling comes before the ReLU. The result is the same, for a quarter of the ReLU's work."""
-    return [
-        layer
-        for inputs, outputs in pairwise(widths)
-        for layer in (nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), nn.ReLU())
-    ]
+def _blocks(*widths: int, normed: bool = False) -> list[nn.Module]:
+    """Pooling comes first, which leaves a quarter of the work to what follows. A norm is within each cell."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(widths):
+        norm = [nn.GroupNorm(4, outputs)] if normed else []
+        layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(2), *norm, nn.ReLU()]
+    return layers
 
 
 class Markers(nn.Module):
@@ -108,10 +109,10 @@ class Network:
             if self._own:
                 weights[name] = weight.detach().cpu().numpy().copy()
             elif weight.ndim > 1:  # He et al. 2015
-                say = _FIRST_SAY if name == "out.weight" else 1
+                say = _FIRST_SAY if name == "out.weight" else _BEFORE_A_NORM if isinstance(self.body, Whole) else 1
                 weights[name] = rng.normal(0, say * math.sqrt(2 / weight[0].numel()), tuple(weight.shape))
             else:
-                weights[name] = np.array(_DISCS.get(name, np.zeros(len(weight))))
+                weights[name] = np.array(_DISCS.get(name, np.full(len(weight), name.endswith("weight"))))
         width = self._probed(self.tensors(weights), rng)
         weights |= {HEAD[0]: rng.normal(0, 0.1 / math.sqrt(width), (width, ways)), HEAD[1]: np.zeros(ways)}
         return {name: values.astype(np.float32) for name, values in weights.items()}
@@ -149,7 +150,7 @@ class Network:
 
 
 def _conv4(channels: int) -> nn.Module:
-    return Whole(nn.Sequential(*_blocks(channels, 32, 32, 32, 32)), torch.channels_last)
+    return Whole(nn.Sequential(*_blocks(channels, 32, 32, 32, 32, normed=True)), torch.channels_last)
 
 
 def arrays(weights: Weights) -> dict[str, Floats]:

@@ -39,7 +39,8 @@ class Settings:
     def of(cls, given: dict[str, Any]) -> "Settings":
         """From the estimator's parameters, with what they leave open filled in."""
         given = dict(given)
-        steps, rate = _INNER_DEFAULTS.get(given["inner"], (1, 0.1))
+        gentle = (given["network"], given["inner"]) != ("markers", "head")
+        steps, rate = _INNER_DEFAULTS.get(given["inner"], (1, 0.03 if gentle else 1.0))
         for name, default in {"inner_steps": steps, "inner_rate": rate, "random_state": 0}.items():
             given[name] = default if given[name] is None else given[name]
         support = given["support"]

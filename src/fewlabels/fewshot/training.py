@@ -67,6 +67,8 @@ class MetaTraining:
         for _ in track(range(len(self.losses), steps), what, steps - len(self.losses)):
             self.step()
             if not math.isfinite(self.losses[-1]):
+                if checkpoint is not None:
+                    checkpoint.unlink(missing_ok=True)  # it would only diverge again
                 raise InputError(
                     f"Meta-training diverged at step {len(self.losses):,}. Lower the rate or the inner rate."
                 )
