@@ -22,6 +22,7 @@ from fewlabels.studies.datasets import DataSet
 from fewlabels.studies.design import Design
 from fewlabels.studies.teams import Script
 from fewlabels.tables import Table
+from fewlabels.tables.headers import position_names
 
 MOST_TESTED = 2000
 
@@ -190,7 +191,9 @@ class CrossValidation:
         sizes = whole.sizes[rows]
         instances = Instances(sizes, lambda at: whole[int(rows[at])], lambda at: numbered(str(at), sizes[at]))
         ids, features = np.arange(len(rows)), items.features[rows]
-        return Items(ids, features, group=self._groups(rows), source=self.data.name, instances=instances)
+        names = tuple(position_names(features.shape[1]))
+        recipe = identity_recipe(names)
+        return Items(ids, features, names, recipe, self._groups(rows), source=self.data.name, instances=instances)
 
     def _encoded(self, pool: Ints, test: Ints) -> list[Items]:
         """Make features as a user would who had only the pool."""

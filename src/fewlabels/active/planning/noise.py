@@ -32,7 +32,8 @@ class Noise:
         self._first = np.ones(n_targets) if prior is None or not unit else np.clip(prior[:, 1] * unit, 1, 100)
         told = np.where(fallible, self._precision[ratings.rater], 1e9)
         self._now = self._first + np.bincount(target, told, minlength=n_targets)
-        self.left, self.unsure = self._first / self._now, np.sqrt(2 / (checks + _IMAGINED))
+        self.left, self.power = self._first / self._now, self._precision / (1 + self._precision)
+        self.unsure = np.sqrt(2 / (checks + _IMAGINED)) * (1 - self.power)
 
     def settled(self, target: Ints, rater: Ints) -> Floats:
         """For each pair, the share of the target's first variance that the reading removes."""

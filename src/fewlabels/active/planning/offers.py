@@ -8,7 +8,7 @@ from fewlabels.active.planning.noise import Noise
 from fewlabels.active.planning.skills import Skills
 from fewlabels.active.planning.targets import Targets
 from fewlabels.active.planning.team import Team
-from fewlabels.active.planning.trials import Trials
+from fewlabels.active.planning.trials import Trials, trial_weights
 from fewlabels.core.arrays import Bools, Floats, Ints
 
 Pairs = tuple[Ints, Ints]
@@ -67,7 +67,14 @@ class Offers:
         self._rate = (self._settled + 1e-9) / costs[self.rater]
         self._worth = targets.worth + 1e-9
         np.multiply.at(self._worth, waiting[waiting >= 0], 0.4)
-        self._trials = Trials(seen, (waiting, pending[1]), costs, reach, n, overlap=targets.queue > 0)
+        # Labels with no name may well be those of a rater who is alone in the team.
+        reach *= working.sum() + sum(name is not None for name in ratings.raters[seat >= size].tolist()) > 1
+        reach *= trial_weights(known.power[:size], costs)
+        # With no model and equal costs, second opinions can wait until every target has a first.
+        overlap, prices = bool(targets.queue or dearness.any()), costs / team.prices.min(initial=1e300)
+        self._trials = Trials.of(seen, (waiting, pending[1]), prices, reach, n, overlap)
+        # With no model to check it by, a trial teaches most where the other answers are sure.
+        self._lesson = np.clip(1 - known.left, 0.05, 1) if targets.prior is None else np.ones(len(rows))
 
     def ceilings(self) -> Floats:
         """For each target, no less than what `best` gives."""
@@ -76,7 +83,7 @@ class Offers:
         return best * self._worth
 
     def _urgency(self, pairs: slice, target: Ints | int) -> Floats:
-        return 1 + _TRIAL * self._trials.due(self.rater[pairs], self._begun[target])
+        return 1 + _TRIAL * self._lesson[target] * self._trials.due(self.rater[pairs], self._begun[target])
 
     def best(self, target: int, free: Bools) -> tuple[float, int]:
         """The best gain for the cost on a target from the raters who are `free`, or 0; and the pair to ask."""

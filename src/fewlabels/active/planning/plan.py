@@ -9,6 +9,7 @@ import numpy as np
 
 from fewlabels.active.fitted import Fitted
 from fewlabels.active.planning.greedy import best_first
+from fewlabels.active.planning.instances import instance_targets
 from fewlabels.active.planning.offers import Offers, Pairs
 from fewlabels.active.planning.pool import pool_targets
 from fewlabels.active.planning.team import Team
@@ -75,8 +76,6 @@ def make_plan(
     pool = pool_targets(fitted, situation, closed, waiting[0], replace(history, ours=ours, weight=weight))
     levels = [Offers(pool, team, team.costs(level, level), pairs, waiting, n, situation.seed)]
     if level == Level.BAG and team.prices_level(Level.ITEM):
-        from fewlabels.active.planning.instances import instance_targets
-
         among = None if team.pairs is None else team.pairs.id[team.pairs.level != Level.BAG]
         inside = instance_targets(fitted, n, among, pending.id[pending.level == Level.ITEM])
         find = IdIndex(inside.ratings.ids).find
@@ -150,25 +149,13 @@ def _room(each: Any, team: Team) -> Floats:
 
 
 def _plan(levels: list[Offers], taken: Ints, team: Team) -> Plan:
-    n = len(taken)
-    ids, rows, kinds, costs, weights = (
-        np.empty(n, object),
-        np.full(n, -1),
-        np.empty(n, np.int8),
-        np.empty(n),
-        np.zeros(n),
-    )
+    ids, rows, kinds = np.empty(len(taken), object), np.full(len(taken), -1), np.empty(len(taken), np.int8)
+    costs, weights = np.zeros((2, len(taken)))
     for number, offers in enumerate(levels):
         targets, here = offers.targets, taken[:, 0] == number
         target, rater = taken[here, 1], taken[here, 2]
-        ids[here], kinds[here], costs[here] = (
-            targets.ratings.ids[targets.rows[target]],
-            targets.level,
-            offers.costs[rater],
-        )
-        rows[here] = -1 if number else targets.rows[target]
+        ids[here], kinds[here] = targets.ratings.ids[targets.rows[target]], targets.level
+        rows[here], costs[here] = -1 if number else targets.rows[target], offers.costs[rater]
         weights[here] = 0 if targets.audit is None else targets.audit[target]
-    selected = np.where(weights > 0, Selected.AUDIT, Selected.CHOSEN)
-    return Plan(
-        narrowed(ids), rows, narrowed(team.names[taken[:, 2]]), kinds, costs, selected, np.where(weights, weights, 1)
-    )
+    selected, raters = np.where(weights > 0, Selected.AUDIT, Selected.CHOSEN), narrowed(team.names[taken[:, 2]])
+    return Plan(narrowed(ids), rows, raters, kinds, costs, selected, np.where(weights, weights, 1))

@@ -13,7 +13,7 @@ from fewlabels.assessment.audit import History
 from fewlabels.core.answers import Level, Selected
 from fewlabels.core.arrays import Bools, Ints
 
-SECOND = 1.0
+_AUDIT_WORTH = 2.0  # its label both teaches the model and tests it
 
 
 def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: Ints, history: History) -> Targets:
@@ -37,12 +37,15 @@ def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: I
     prior = np.tile(evidence.belief.mean(axis=0), (len(rows), 1))
     place = np.empty(len(items), np.intp)
     place[rows] = np.arange(len(rows))
+    # Were an audit label checked only when the model disputes it, the estimate would flatter the model.
+    audited = history.weight[rows] > 0
     if evidence.predicted is not None:
-        prior[place[evidence.rows]] = evidence.predicted
+        judged = history.weight[evidence.rows] == 0
+        prior[place[evidence.rows[judged]]] = evidence.predicted[judged]
     # An audit draw is asked of whom, and when, any other new row would be.
     if (chosen := np.flatnonzero(asked.selected != Selected.AUDIT)).size:
         prior[chosen] = situation.learner.proba(items, rows[chosen])
     worth = 2 * doubt(prior) + 0.01
-    worth[queue:] *= SECOND
-    worth[:queue] = worth[chosen].mean() if len(chosen) else 1
+    usual = worth[chosen].mean() if len(chosen) else 1
+    worth[:queue], worth[audited] = usual, _AUDIT_WORTH * usual
     return replace(targets, prior=prior, worth=worth)

@@ -9,7 +9,7 @@ from fewlabels.raters.models.profiles import Profiles
 from fewlabels.raters.panel import Panel
 from fewlabels.raters.vote import as_given
 
-_PRESUMED = 2.0  # at ten times the cost, a hundred times the odds of being always right and not a guesser
+_PRESUMED = 3.0  # at ten times the cost, a thousand times the odds of being always right and not a guesser
 _PROFILE_WEIGHT = 30.0  # in ratings of each class, beside the rater's own
 
 
@@ -37,10 +37,15 @@ class Skills:
 
     Attributes
     ----------
+    belief : array of shape (targets, classes)
+    confusion : array of shape (raters, classes, answers)
+        The chance of each answer, averaged over all that the rater may be.
     left : array of shape (targets,)
         The share of each target's doubt that its ratings have left.
+    power : array of shape (raters,)
+        The share of the doubt about a usual new target that each rater's answer removes.
     unsure : array of shape (raters,)
-        The standard deviation of what each rater's answer is worth, over its mean.
+        The standard deviation of that share, over its mean.
     """
 
     def __init__(self, ratings: Ratings, prior: Floats | None, n_targets: int, dearness: Floats) -> None:
@@ -62,14 +67,14 @@ class Skills:
         counts = _PROFILE_WEIGHT * np.tensordot(model.chance_, model.profiles_, 1)
         own = panel.counted & (np.bincount(target)[panel.target] > 1)
         np.add.at(counts, (panel.rater[own], slice(None), panel.label[own]), self.belief[rated[panel.target[own]]])
-        self._confusion = counts / counts.sum(axis=2, keepdims=True)
+        self.confusion = counts / counts.sum(axis=2, keepdims=True)
         worth = _fall(shares, model.profiles_) / doubt(shares)
-        mean = model.chance_ @ worth
+        self.power = mean = model.chance_ @ worth
         self.unsure = np.sqrt(np.maximum(model.chance_ @ worth**2 - mean**2, 0)) / np.maximum(mean, 0.05)
 
     def settled(self, target: Ints, rater: Ints) -> Floats:
         """For each pair, the share of the target's first doubt that the answer is expected to remove."""
         fall = np.empty(len(target))
-        for part in chunks(len(target), self._confusion[0].size):
-            fall[part] = _fall(self.belief[target[part]], self._confusion[rater[part]])
+        for part in chunks(len(target), self.confusion[0].size):
+            fall[part] = _fall(self.belief[target[part]], self.confusion[rater[part]])
         return fall / self._doubt[target]

@@ -1,39 +1,63 @@
 """Questions that are asked to learn about a rater, whatever they gain otherwise."""
 
+from typing import Self
+
 import numpy as np
 
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.ratings import Ratings
 
-_CHECKS = 2.5
-_TURNS = 1.0
-_MOST = 1 / 3  # of a plan
+_CHECKS, _TURNS = 2.5, 1.0
+_FAIR_POWER = 0.3
+_MOST = 1 / 4  # of a plan
+
+
+def trial_weights(power: Floats, costs: Floats) -> Floats:
+    """How many times the usual trials each rater needs, where there is a choice between cheap and dear.
+
+    Poor raters take longer to tell from guessers. And the best buy can be checked only by someone of use, so the two
+    best are tried more, however dear.
+
+    >>> trial_weights(np.array([0.15, 0.01, 0.9]), np.array([1.0, 1.0, 9.0])).round(1).tolist()
+    [2.0, 2.0, 6.0]
+    """
+    weights, working = np.ones(len(costs)), np.flatnonzero(np.isfinite(costs))
+    if len(np.unique(costs[working])) < 2:
+        return weights
+    best = working[np.argsort(-(power / costs)[working], kind="stable")[:2]]
+    weights[best] = np.sqrt(costs[best] / costs.min())
+    return weights * np.clip(_FAIR_POWER / power[best[0]], 1, 3)
 
 
 class Trials:
-    """How many questions each rater is still owed.
+    """How many questions each rater is still `owed`, at these prices, while the `allowance` lasts.
 
-    A rater who is never asked is never found to be good, and raters who never meet cannot be told apart. So each is
-    owed a number that grows as the square root of the ratings, and that is less for one who is dear or who can `reach`
-    only a part of the targets. With `overlap`, only second opinions count, since a plan with a model would otherwise
-    have few. Labels given after a hint never count.
+    With `overlap`, only second opinions count.
     """
 
-    def __init__(
-        self, ratings: Ratings, pending: tuple[Ints, Ints], costs: Floats, reach: Floats, n: int, overlap: bool
-    ) -> None:
+    def __init__(self, owed: Floats, prices: Floats, allowance: float, overlap: bool) -> None:
+        self._owed, self._prices, self._allowance, self._overlap = owed, prices, allowance, overlap
+        self.open = bool((owed > 0).any())
+
+    @classmethod
+    def of(
+        cls, ratings: Ratings, pending: tuple[Ints, Ints], prices: Floats, reach: Floats, n: int, overlap: bool
+    ) -> Self:
+        """The trials of a plan of `n` questions. A price is a cost over the least at any level.
+
+        A rater who is never asked is never found to be good, and raters who never meet cannot be told apart. So each
+        is owed a number that grows as the square root of the ratings, and is less for one who is dear or who can
+        `reach` only a part of the targets. Labels that were given after a hint do not count.
+        """
         target, rater = np.r_[ratings.target, pending[0]] + 1, np.r_[ratings.rater, pending[1]]
         counts = np.r_[~ratings.hinted & ~ratings.gold, pending[1] >= 0]
         if overlap:
             counts &= np.bincount(target)[target] > 1
-        working = np.isfinite(costs)
-        self._price = np.where(working, costs, np.inf) / costs[working].min(initial=1e300)
-        due = (
-            (_CHECKS if overlap else _TURNS) * np.sqrt((len(target) + n) / max(working.sum(), 1)) * reach / self._price
-        )
-        self._owed = np.round(due) - np.bincount(rater[counts], minlength=len(costs))[: len(costs)]
-        self._overlap, self._allowance = overlap, _MOST * n
-        self.open = bool((self._owed > 0).any())
+        working = np.isfinite(prices)
+        least = prices[working].min() if working.any() else 1.0
+        each = (len(target) + n / least) / max(working.sum(), 1)
+        due = np.floor((_CHECKS if overlap else _TURNS) * np.sqrt(each) * reach * least / prices)
+        return cls(due - np.bincount(rater[counts], minlength=len(prices))[: len(prices)], prices, _MOST * n, overlap)
 
     def due(self, rater: Ints, begun: Bools) -> Bools:
         """Whether each question would be a trial."""
@@ -43,5 +67,5 @@ class Trials:
         """Allow for a question that is now in the plan."""
         if self.open and self.due(rater, begun):
             self._owed[rater] -= 1
-            self._allowance -= self._price[rater]
+            self._allowance -= self._prices[rater]
             self.open = bool(self._allowance > 0 and (self._owed > 0).any())
