@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from fewlabels.core.errors import InputError
-from fewlabels.tables import read_table, workbook
+from fewlabels.tables import extent, read_table
 
 PLAIN = "id,size,stain\n007,1.5,µ\nA.1,2,H&E\n"
 ROWS = [("007", "1.5", "µ"), ("A.1", "2", "H&E")]
@@ -130,7 +130,7 @@ def test_the_sheet_is_found_or_asked_for(tmp_path):
 
 
 def test_a_workbook_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(extent, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="limit"):
         read_table(book(tmp_path, data=[["id"], ["a"]]))
 

@@ -250,25 +250,29 @@ class ActiveLearner:
         told = Answers.of(ids, lined_up(ids, labels), rater=rater, level=levels, gold=gold)
         told, asked = self._asked.answered(self.items, told)
         told = with_levels(self._source, told)
-        self._take(self._source, corrected(log, told) if replace else (log, told), asked)
+        logs, source = corrected(log, told) if replace else (log, told), self._source
+        if source.recipe.get("named") and "measured" not in source.recipe:  # a table of the user's own
+            source = without_label_copies(source, Answers.joined(logs), ())
+        self._take(source, logs, asked)
 
     def add(self, labels: Any, **options: Any) -> None:
         """Take labels files, filled-in sheets, a folder of them, or a table. The options are those of `read_answers`.
 
         A feature that proves to be a copy of the labels is left out. `items.notes` says so, and what else was assumed.
+        A file that is added again gives only its new labels.
         """
-        log, recipe = self._fitted.log, self._source.recipe
+        log = self._fitted.log
         read = read_labels(labels, items=self._source, earlier=log, **options)
         answers = with_levels(self._source, read.answers)
         source = replace(self._source, notes=tuple(dict.fromkeys([*self._source.notes, *read.notes])))
         source = without_label_copies(source.grouped_by(answers), Answers.joined([log, answers]), read.label_columns)
         self._take(source, (log, answers), self._asked)
-        if source.recipe is not recipe:
-            self._memory, self._last_read = {}, {}
 
     def _take(self, source: Items, logs: Sequence[Answers], asked: Asked) -> None:
         before = self.items
         self._fitted = Fitted.of(source, Answers.joined(logs), self.settings)
+        if source.recipe is not self._source.recipe:
+            self._memory, self._last_read = {}, {}
         self._source, self._asked = source, asked
         if self.items.ids is not before.ids:  # the rows are now other things, such as bags
             self._asked, self._memory, self._last_read = asked.away_from(before), {}, {}
@@ -304,7 +308,7 @@ class ActiveLearner:
         fitted = self._fitted
         if X is None:
             return pool_predictions(fitted if level is None else fitted.at(as_level(level)), labelled)
-        if level is None and len(fitted.ratings):
+        if level is None and len(fitted.ratings) and not (fitted.level == Level.ITEM and fitted.bounded):
             return fitted.predictions(self._read(X))
         return fitted.model().predictions(X, fitted.level if level is None else level)
 

@@ -10,7 +10,7 @@ import numpy as np
 from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Bools, Floats, Ints, Values, as_values, factorize, narrowed
 from fewlabels.core.errors import InputError, count, listing
-from fewlabels.core.ids import id_key
+from fewlabels.core.ids import id_key, whole_key
 from fewlabels.core.items import Items
 from fewlabels.core.scale import Kind, Scale, code_labels
 
@@ -133,7 +133,11 @@ def _merged(values: Values, key: Any) -> tuple[Ints, Values]:
 
 def _code_ids(answers: Answers, here: Bools, level: Level, items: Items | None) -> tuple[Ints, Values]:
     if items is None:
-        return _merged(answers.id if here.all() else answers.id[here], id_key)
+        codes, ids = _merged(answers.id if here.all() else answers.id[here], id_key)
+        if ids.dtype.kind not in "iu" and all(map(whole_key, ids.tolist())):  # one file may have 12, and another 12.0
+            merged, ids = _merged(ids, whole_key)
+            codes = merged[codes]
+        return codes, ids
     if level is Level.ITEM:
         ids, rows = items.ids, items.index.find(answers.id[here])
     elif here.any():

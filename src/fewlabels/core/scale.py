@@ -138,7 +138,9 @@ def check_declared(classes: Sequence[Any] | None, kind: Kind | None) -> tuple[An
     declared = () if classes is None else tuple(as_values(classes).tolist())
     if declared and kind == "continuous":
         raise InputError("Measurements have no classes. Leave out the classes or the kind.")
-    keys = [_keyer(declared)(name) for name in declared]
+    if len(declared) > MAX_CLASSES:
+        raise InputError(f"{len(declared):,} classes are declared, and the limit is {MAX_CLASSES:,}. Merge some.")
+    keys = list(map(_keyer(declared), declared))
     if "" in keys or len(set(keys)) < len(keys):
         raise InputError(f"The classes {listing(declared)} hold an empty name or one name twice. Remove it.")
     if len(declared) == 1:

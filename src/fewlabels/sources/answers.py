@@ -10,7 +10,7 @@ import narwhals as nw
 import numpy as np
 
 from fewlabels.core.answers import NO_ANSWERS, Answers, Level
-from fewlabels.core.errors import InputError, count
+from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Kind
@@ -25,7 +25,7 @@ from fewlabels.sources.long import ids_in, long_answers, with_flags
 from fewlabels.sources.named_bags import instance_names, within_bags
 from fewlabels.sources.places import layouts
 from fewlabels.sources.qupath import is_geojson, read_annotations
-from fewlabels.sources.repeats import asked_once
+from fewlabels.sources.repeats import asked_once, not_yet_read
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
 from fewlabels.sources.studio_tasks import is_label_studio
 from fewlabels.sources.wide import rater_columns, wide_answers
@@ -92,7 +92,7 @@ def read_labels(
     sheet: str | int | None = None,
     gold: bool = False,
 ) -> Reading:
-    """`read_answers`, with its notes. A sheet's question that is among the `earlier` answers is not taken again."""
+    """`read_answers`, with its notes. What is `earlier` from the same file, or from a sheet, is not taken again."""
     if layout not in (None, "long", "wide"):
         raise InputError(f"There is no layout {layout!r}. Choose 'long' or 'wide'.")
     options = {"id": id_column, "label": label_column, "rater": rater_column}
@@ -100,15 +100,23 @@ def read_labels(
     each, notes = _each_once(sources, [*besides, *([] if items is None else [Path(items.source)])])
     alone = sum(map(is_json, each)) == 1
     parts = [_read_one(source, items, options, layout, sheet, alone) for source in each]
+    earlier = NO_ANSWERS if earlier is None else earlier
+    for source, part in zip(each, parts, strict=True):
+        if gold:
+            part.answers = replace(part.answers, gold=np.ones(len(part.answers), bool))
+        if is_path(source) and (gold or not part.of_sheet):
+            read, part.answers = len(part.answers), not_yet_read(part.answers, earlier)
+            if again := read - len(part.answers):
+                part.notes.append(f"Counted once: {count(again, 'label')} that {source} gave before.")
     sheets = [part for part in parts if part.of_sheet]
-    before = NO_ANSWERS if earlier is None or gold else earlier
+    before = NO_ANSWERS if gold else earlier
     for part, once in zip(sheets, asked_once([part.answers for part in sheets], before), strict=True):
         if again := len(part.answers) - len(once):
             part.notes.append(f"Counted once: {count(again, 'row')} of {part.answers.file[0]} that another sheet has.")
         part.answers = once
     answers = parts[0].answers if len(parts) == 1 else Answers.joined([part.answers for part in parts])
     return Reading(
-        replace(answers, gold=np.ones(len(answers), bool)) if gold else answers,
+        answers,
         notes + [note for part in parts for note in part.notes],
         [name for part in parts for name in part.label_columns],
     )
@@ -212,9 +220,20 @@ def _notes(table: Table, roles: Roles, options: Options) -> list[str]:
         if table.named and not plain and not options.get(role):
             remedy = f"use --{role}-column" if role in options else "rename it"
             notes.append(f"In {table.source}, took column {name!r} as the {role}. If it is not, {remedy}.")
+    if table.named and not is_sheet(table) and (unused := _unused(table, roles)):
+        key, hint = roles.get("id"), ""
+        if key and roles.get("label") and not roles.get("rater") and table.columns[key].is_duplicated().any():
+            hint = " Some items have several labels: if a column says whose they are, name it with --rater-column."
+        notes.append(f"In {table.source}, left out {count(len(unused), 'column')}: {listing(unused)}.{hint}")
     if not roles.get("id"):
         notes.append(f"{table.source} has no id column, so its rows are taken in the order of the items.")
     return list(map(_for_labels, notes))
+
+
+def _unused(table: Table, roles: Roles) -> list[str]:
+    read = map(table.find, ("level", "hinted", "gold")) if roles.get("label") else rater_columns(table, roles)
+    used = {*roles.columns.values(), *read}
+    return [name for name in table.columns if name not in used and not is_index(name)]
 
 
 def _table_of(source: Any, options: Options, sheet: str | int | None) -> Table:

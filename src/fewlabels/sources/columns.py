@@ -1,6 +1,7 @@
 """How one raw column becomes features. A step is plain JSON, fitted on the pool and without labels."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from fewlabels.core.arrays import Bools, Floats
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.scaling import fit_scaling, is_skewed, rooted, scaled
-from fewlabels.tables.dates import parse_dates
+from fewlabels.tables.dates import are_run_together, parse_dates
 from fewlabels.tables.numbers import GAPS, decimal_mark, parse_numbers, shared_unit
 from fewlabels.tables.table import Table, as_text
 
@@ -39,7 +40,8 @@ def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = 
     step: Step = {"name": name, "kind": "number", "words": []}
     if table.separator == ";" or (table.separator and column.dtype == pl.String):
         step["marks"] = {table.separator: decimal_mark(table, name)}  # holds only for files that are saved alike
-    if column.dtype.is_numeric():
+    dated = not intensity and are_run_together(column)
+    if column.dtype.is_numeric() and not dated:
         if intensity and is_skewed(_floats(column)):
             return _fit_numbers({**step, "root": True}, rooted(_floats(column)))
         return _fit_numbers(step, _floats(column), may_be_counter)
@@ -48,11 +50,11 @@ def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = 
         step["unit"] = unit
         numbers, words = parse_numbers(table, name, unit)
     stray = words.drop_nulls().unique().sort().to_list()
-    if stray and (readings := parse_dates(table.text(name))):
+    if (stray or dated) and (readings := parse_dates(table.text(name))):
         order, days = next(iter(readings.items()))
         if any(not other.equals(days) for other in readings.values()):
             raise LeftOut("dates with no sign whether the day or the month is first; write them as 2024-12-31")
-        words = words.set(days.is_not_null(), None)
+        words = words.set(days.is_not_null(), None) if stray else words
         stray = words.drop_nulls().unique().sort().to_list()
         if len(stray) <= _MAX_WORDS:
             return _fit_numbers({"name": name, "kind": "date", "order": order, "words": stray}, _floats(days))
@@ -149,12 +151,22 @@ def _fit_numbers(step: Step, numbers: Floats, may_be_counter: bool = False) -> S
 def spelt_alike(column: pl.Series) -> pl.Series:
     """Text in one spelling. That holds for numbers too, which one file may have as 1 and the next as 1.0."""
     text = as_text(column)
-    distinct = text.drop_nulls().unique()
+    distinct = text.drop_nulls().unique().sort()
+    keys = _remembered(*distinct) if len(distinct) <= _MAX_WORDS else _spellings(distinct)
+    return text.replace_strict(distinct, keys, default=_MISSING, return_dtype=pl.String)
+
+
+def _spellings(distinct: pl.Series) -> pl.Series:
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     numbers = as_text(keys.str.replace(",", ".").cast(pl.Float64, strict=False))
     keys = numbers.fill_null(keys).replace(GAPS, _MISSING).str.replace(r"(\w)\.$", "${1}")
-    keys = keys.replace({"true": "1", "false": "0"})
-    return text.replace_strict(distinct, keys, default=_MISSING, return_dtype=pl.String)
+    return keys.replace({"true": "1", "false": "0"})
+
+
+@lru_cache(maxsize=1024)
+def _remembered(*distinct: str) -> pl.Series:
+    """New data keep bringing the same few words."""
+    return _spellings(pl.Series(distinct, dtype=pl.String))
 
 
 def _fit_text(name: str, column: pl.Series) -> Step:

@@ -96,6 +96,8 @@ def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> Ite
         if step["kind"] == "number" and column.dtype.is_numeric():
             if column.null_count() == len(column):
                 yield name
+        elif step["kind"] == "text" and str(column[0]).lower() in (*step["values"], *step["usual"]):
+            continue
         elif np.logical_or(*gaps_and_novelties(step, table, name)).all():
             yield name
 

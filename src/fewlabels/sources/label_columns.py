@@ -9,6 +9,7 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.columns import TINY, spelt_alike
 from fewlabels.sources.roles import Options, Roles, find_roles, has_decimals, index_column, is_sheet
 from fewlabels.sources.wide import GOLD, rater_columns
+from fewlabels.tables.dates import parse_dates
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.table import Table
 
@@ -34,6 +35,8 @@ def label_roles(table: Table, options: Options, layout: Layout | None) -> tuple[
         _doubt_synonyms(table, roles, options)
     if roles.get("label"):
         return roles, level
+    if layout != "wide" and roles.get("id"):
+        roles.passed = _bookkeeping(table, rater_columns(table, roles))
     others = rater_columns(table, roles)
     long = layout == "long" or bool(roles.get("rater"))
     if len(others) == 1 and not sheet and (long or (layout is None and not roles.get("id"))):
@@ -139,6 +142,23 @@ def _doubt_synonyms(table: Table, roles: Roles, options: Options) -> None:
 
 def _vocabulary(table: Table, name: str) -> set[str]:
     return set(spelt_alike(table.columns[name].unique())) - {"(missing)"}
+
+
+def _bookkeeping(table: Table, names: list[str]) -> list[str]:
+    """The columns that hold no answers: a running number, dates, or one word throughout that no rater uses."""
+    if len(table) < TINY // 2 or len(names) < 2:
+        return []
+    said = {name: _vocabulary(table, name) for name in names}
+    varied = set().union(*(words for words in said.values() if len(words) > 1))
+
+    def keeps_books(name: str) -> bool:
+        cells = table.text(name)
+        if len(said[name]) == 1 and varied and not (said[name] & varied or cells.has_nulls()):
+            return len(table) >= TINY
+        return (len(said[name]) >= TINY and _counts_rows(cells)) or bool(parse_dates(cells))
+
+    found = list(filter(keeps_books, names))
+    return found if len(found) < len(names) else []
 
 
 def _refuse_strangers(table: Table, raters: list[str]) -> None:

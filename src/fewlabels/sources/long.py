@@ -9,7 +9,7 @@ from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.checks import checked_ids
-from fewlabels.sources.roles import CHECK, Roles
+from fewlabels.sources.roles import CHECK, Roles, is_sheet
 from fewlabels.tables.numbers import GAPS, parse_numbers
 from fewlabels.tables.table import Table
 
@@ -82,7 +82,10 @@ def _flags(table: Table, name: str) -> Bools:
 def _selected(table: Table) -> Ints:
     name = table.find("selected")
     if name is None:
-        return np.array([Selected.GIVEN], np.int8)
+        # A sheet that has lost this column must not pass for a fair sample. Its weights still show the audit.
+        weights = table.find("audit_weight")
+        drawn = table.text(weights).is_not_null().to_numpy() if weights else np.zeros(1, bool)
+        return np.where(drawn, Selected.AUDIT, Selected.CHOSEN if is_sheet(table) else Selected.GIVEN).astype(np.int8)
     codes = {"audit": int(Selected.AUDIT), "chosen": int(Selected.CHOSEN)}
     cells = table.text(name).str.to_lowercase()
     return cells.replace_strict(codes, default=int(Selected.GIVEN), return_dtype=pl.Int8).to_numpy()

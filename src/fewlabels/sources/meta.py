@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Values
+from fewlabels.core.arrays import Values, as_values
 from fewlabels.core.errors import InputError, count, listing
-from fewlabels.core.ids import id_key
+from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
 from fewlabels.sources.roles import Options, find_roles, index_column
 from fewlabels.tables.table import Table
@@ -31,7 +31,9 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
             f"{meta.source} needs an id column and a group or bag column, but has {listing(meta.columns)}. "
             "Rename one, or use --group-column or --bag-column."
         )
-    keys = _keys(items, names, set(map(id_key, meta.values(key))))
+    listed = IdIndex(meta.values(key))
+    keys = _keys(items, names, set(listed.keys))
+    keys = [listed.keys[at] if at >= 0 else k for k, at in zip(keys, listed.find(as_values(keys)), strict=True)]
     notes = [*items.notes, *meta.notes, *roles.notes]
     found: dict[str, Any] = {}
     for role, name in given.items():

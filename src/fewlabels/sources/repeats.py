@@ -1,17 +1,40 @@
-"""One question that stands in several of our sheets, as in a corrected or a merged copy."""
+"""Answers that come twice: a file that is read again, or one question in several of our sheets."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from fewlabels.core.answers import Answers, Selected
+from fewlabels.core.arrays import factorize
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import id_key
 from fewlabels.core.ratings import rater_key
 from fewlabels.sources.columns import spelt_alike
 
 NO_LABEL = ("", "?", "skip")
+
+
+def not_yet_read(answers: Answers, earlier: Answers) -> Answers:
+    """One file's answers, less those that the `earlier` log has from the same file. Rows may have moved since."""
+    if not len(answers) or not len(earlier):
+        return answers
+    path = Path(answers.file[0]).resolve()
+    codes, files = factorize(earlier.file)
+    same = np.array([file is not None and Path(file).resolve() == path for file in files.tolist()])
+    if not (before := Counter(_statements(earlier[same[codes]]))):
+        return answers
+    new = np.ones(len(answers), bool)
+    for at, statement in enumerate(_statements(answers)):
+        new[at] = before[statement] <= 0
+        before[statement] -= 1
+    return answers[new]
+
+
+def _statements(log: Answers) -> Iterator[tuple[object, ...]]:
+    return zip(map(id_key, log.id), map(rater_key, log.rater), map(id_key, log.label), log.gold.tolist(), strict=True)
 
 
 def asked_once(sheets: Sequence[Answers], earlier: Answers) -> list[Answers]:

@@ -31,12 +31,14 @@ YES_NO = ["0", "1", "y", "n", "yes", "no", "t", "f", "true", "false", "case", "c
 class Roles:
     """The column in each role that was found, and what the user should know of the choice.
 
-    `declined` has the roles for which the user said that there is no column.
+    `declined` has the roles for which the user said that there is no column, and `passed` the columns that plainly
+    have none.
     """
 
     columns: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     declined: set[str] = field(default_factory=set)
+    passed: list[str] = field(default_factory=list)
 
     def get(self, role: str) -> str | None:
         return self.columns.get(role)

@@ -15,10 +15,9 @@ _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date",
 
 def rater_columns(table: Table, roles: Roles) -> list[str]:
     """The columns that have no other role and are no remarks."""
+    taken = {*roles.columns.values(), *roles.passed}
     return [
-        name
-        for name in table.columns
-        if name not in roles.columns.values() and name_key(name) not in _REMARKS and not is_index(name)
+        name for name in table.columns if name not in taken and name_key(name) not in _REMARKS and not is_index(name)
     ]
 
 

@@ -3,8 +3,11 @@
 import polars as pl
 
 from fewlabels.tables.numbers import GAPS
+from fewlabels.tables.table import as_text
 
 _LOOKS = r"(?i)^(\d{1,4}[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})\b"
+_WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
+_RUN_TOGETHER = r"(?i)^(?:(19\d\d|20\d\d)([01]\d)([0-3]\d)|(\d\d?)([a-z]{3})(\d{4}|\d\d))\b"
 _TIME = r"(?i)[T, ]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?$"
 _FORMATS = {
     "year first": ["%Y-%m-%d"],
@@ -21,14 +24,14 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     """
     first = text.drop_nulls().head(200)
     first = first.filter(~first.str.to_lowercase().is_in(GAPS))
-    if 2 * first.str.replace(_TIME, "").str.contains(_LOOKS).sum() <= len(first):
+    if 2 * _day(first).str.contains(_LOOKS).sum() <= len(first):
         return {}
     clock = text.str.extract_groups(_TIME).struct.unnest()
     hours, minutes, seconds = (clock[part].cast(pl.Float64).fill_null(0) for part in "123")
     half = clock["4"].str.to_lowercase()
     hours = (hours % 12 + 12 * (half == "pm").cast(pl.Int8)).zip_with(half.is_not_null(), hours)
     time = (hours * 3600 + minutes * 60 + seconds) / 86_400
-    day = text.str.replace(_TIME, "").str.replace_all(r"[-/., ]+", "-")
+    day = _day(text).str.replace_all(r"[-/., ]+", "-")
     readings = {}
     for order, formats in _FORMATS.items():
         dates = [pl.lit(day).str.to_date(form, strict=False) for form in formats]
@@ -39,3 +42,22 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     if len(best) > 1 and text.str.contains(r"^\d+\.\d+\.").any():
         best.pop("month first", None)  # no country puts the month first between dots
     return best
+
+
+def are_run_together(column: pl.Series) -> bool:
+    """Whether what look like numbers are all dates such as 20241231.
+
+    >>> are_run_together(pl.Series([20241231, None, 20250101])), are_run_together(pl.Series([20241231, 20241232]))
+    (True, False)
+    """
+    first = str(column[0] if column[0] is not None else column.drop_nulls().first()).removesuffix(".0")
+    if not (len(first) == 8 and first.isdigit() and first.startswith(("19", "20"))):
+        return False
+    text = as_text(column)
+    return any(days.count() == text.str.contains(r"\d").sum() for days in parse_dates(text).values())
+
+
+def _day(text: pl.Series) -> pl.Series:
+    """Without the weekday and the time, and with 20241231 and 31DEC2024 taken apart."""
+    day = pl.first().str.replace(_TIME, "").str.replace(_WEEKDAY, "")
+    return text.to_frame("").select(day.str.replace(_RUN_TOGETHER, "${1}${4}-${2}${5}-${3}${6}")).to_series()

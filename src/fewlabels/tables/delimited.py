@@ -20,6 +20,7 @@ from fewlabels.tables.table import Table
 _SEPARATORS = ",;\t|"
 _POINT_NUMBER = re.compile(r"(-?\d+(\.\d+)?([eE][+-]?\d+)?)?")
 _COMMA_NUMBER = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
+_ENDS_IN_COMMA_DIGITS = re.compile(r"^[-+\d.]*,\d+([eE][+-]?\d+)?$")
 
 
 def read_delimited(path: Path, keep_text: Callable[[str], bool]) -> Table:
@@ -131,6 +132,8 @@ def _plain_numbers(sample: list[list[str]], width: int, separator: str) -> tuple
     if separator == ";" and commas:
         sure = [j for j in commas if all(_COMMA_NUMBER.fullmatch(cell) for cell in columns[j])]
         return [j for j in sure if any(cell[-4:-3] != "," for cell in columns[j])], True
-    if separator == ";" or (commas and separator != ","):
-        return [], False
+    if separator == ";" or any(
+        _ENDS_IN_COMMA_DIGITS.search(cell) for cells in columns for cell in cells if "," in cell
+    ):
+        return [], False  # 1.234 may then be in the thousands
     return [j for j, cells in enumerate(columns) if all(map(_POINT_NUMBER.fullmatch, cells))], False

@@ -18,7 +18,7 @@ def table_below(header: Header, body: pl.DataFrame, source: str) -> Table:
     first_row = header.skip + 1
     names = distinct_names([*header.cells, *[""] * (body.width - len(header.cells))])
     frame = trimmed(column.alias(name) for column, name in zip(body, names, strict=False))
-    frame = frame.drop(c.name for c in frame if c.name.startswith(UNNAMED) and c.null_count() == len(c))
+    frame = _without_empty_columns(frame)
     blank = np.zeros(frame.height, bool)
     if frame.width and all(column.has_nulls() for column in frame):
         blank[:] = np.logical_and.reduce([column.is_null().to_numpy() for column in frame])
@@ -38,7 +38,12 @@ def table_below(header: Header, body: pl.DataFrame, source: str) -> Table:
         shown = listing([cell for cell in frame.row(position) if cell is not None], 3)
         notes.append(f"Passed over row {first_row + position} of {source} ({shown}): it is not data.")
     rows = first_row + np.flatnonzero(keep).astype(np.int32)
-    return Table(frame if keep.all() else frame.filter(keep), rows, source, named=header.named, notes=tuple(notes))
+    frame = frame if keep.all() else _without_empty_columns(frame.filter(keep))
+    return Table(frame, rows, source, named=header.named, notes=tuple(notes))
+
+
+def _without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.drop(c.name for c in frame if c.name.startswith(UNNAMED) and c.null_count() == len(c))
 
 
 def refuse_overhang(body: pl.DataFrame, width: int, first_row: int, source: str) -> None:

@@ -18,7 +18,8 @@ _SYNONYMS = {
     "imageid sample filename file filepath path imagename image name",
     "label": "labels class classlabel classname truelabel trueclass groundtruth annotation target diagnosis",
     "rater": "raterid annotator annotatorid worker workerid reader readerid labeller labeler observer "
-    "reviewer expert judge coder grader pathologist radiologist userid user",
+    "observerid reviewer reviewerid expert expertid judge coder grader scorer pathologist pathologistid radiologist "
+    "radiologistid annotatedby labelledby labeledby ratedby scoredby gradedby readby userid user",
     "group": "groupid patientid patient subjectid subject participantid participant donorid donor caseid "
     "case animalid mouseid ratid individualid volunteerid personid subjid usubjid patid ptid mrn "
     "medicalrecordid mouse rat animal individual volunteer",
@@ -28,9 +29,10 @@ SYNONYMS = {role: names.split() for role, names in _SYNONYMS.items()}
 """Other names for each reserved column, the likeliest first."""
 
 _HEADINGS = {"id", "label", "rater", "bag", "item", "task", "itemid", "sampleid", "cellid", "patientid"}
-_NUMBERED = re.compile(r"(?<!^cell)(no|nr|num|number|code|#)\.?$")  # a cell number is a count
+# A cell number is a count, and the names of files, images and classes have their own places among the synonyms.
+_NUMBERED = re.compile(r"(?<!^cell)(no|nr|num|number|code|#|(?<=.)(?<!^file)(?<!^image|^class)name)\.?$")
 _STRAY_MARK = re.compile('^(?:\\ufeff|ï»¿)"?(.*?)"?$')  # a byte-order mark that some program kept as text
-_INDEX = re.compile(r"unnamed\d+|index|indexlevel0|level0|row|rowid|rownames?|rownumber|#")
+_INDEX = re.compile(r"unnamed\d+|index|indexlevel0|level0|row|rowid|rownames?|rownumber|#|\.\.\.1")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 
 
