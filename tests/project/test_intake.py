@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from fewlabels.core.errors import InputError
 from fewlabels.project import Project, create_project, import_labels, take_in
@@ -56,3 +57,14 @@ def test_rows_without_ids_must_keep_their_numbers(tmp_path):
             take_in(project, {"weight": [1, 2, 4, 8]})
         take_in(project, {"size": [1, 2, 4, 8]})
         assert len(project.items) == 4
+
+
+def test_masks_that_moved_with_their_images_are_found(tmp_path):
+    for folder, pixels in (("images", np.arange(64, dtype=np.uint8)), ("masks", np.arange(64, dtype=np.uint8) // 22)):
+        (tmp_path / "old" / folder).mkdir(parents=True)
+        Image.fromarray(pixels.reshape(8, 8)).save(tmp_path / "old" / folder / "a.png")
+    create_project(tmp_path / "study", tmp_path / "old/images", reading={"masks": tmp_path / "old/masks"}).close()
+    (tmp_path / "old").rename(tmp_path / "new")
+    with Project(tmp_path / "study") as project:
+        take_in(project, tmp_path / "new/images")
+        assert project.items.scenes("a.png").mask(0, 0, 8, 8).max() == 2

@@ -8,6 +8,7 @@ from starlette.testclient import TestClient
 from fewlabels.project import Project, create_project
 from fewlabels.project.learning import Snapshot
 from fewlabels.workbench.app import make_app
+from fewlabels.workbench.reporting import Reporter
 from fewlabels.workbench.trainer import Trainer
 
 
@@ -36,6 +37,7 @@ class Bench:
         self.app = make_app(self.project, public)
         self.desk, self.owner = self.app.state.desk, self.rater("owner")
         self.trainer = Trainer(stack.enter_context(Project(folder)), self.desk.background.take)
+        self.reporter = Reporter(stack.enter_context(Project(folder)), self.desk.background.take)
 
     def rater(self, name):
         token = self.project.invite(name).partition("=")[2]
@@ -45,8 +47,8 @@ class Bench:
         return Bench(self.stack, self.project.folder, self.truth, **options)
 
     def train(self):
-        while self.trainer.step():
-            pass
+        self.trainer.step()
+        self.reporter.step()
         return self.owner.call("status")
 
     def work(self, n, rater=None, **query):

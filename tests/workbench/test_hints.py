@@ -85,10 +85,10 @@ def test_no_route_tells_a_rater_what_another_said(slide_bench):
     kept, rows = slide_bench.desk.withheld(2), slide_bench.desk.board.rows
     name = next(name for name in slide_bench.truth if name not in done and not kept[rows[name]])
     before = overlay(bo, show="guess")
-    slide_bench.trainer._report_due = np.inf
     ann.say({name: "b", "s.png": "b"})
-    assert slide_bench.trainer.step()
-    assert slide_bench.desk.background.fits > 1
+    fits = bo.call("status")["model"]
+    slide_bench.trainer.step()
+    assert bo.call("status")["model"] == fits + 1
     assert overlay(bo, show="guess")[name] == before[name]
     assert not any(colour[3] for colour in overlay(bo).values())
     assert name not in bo.ids("grid", label="b", n=200)
@@ -112,3 +112,14 @@ def test_a_region_labels_what_it_covers_but_spares_the_audit_under_a_heat_map(sl
     assert owner.call("scene/labels", half) == answer
     answers = Snapshot.of(slide_bench.project).answers
     assert (answers.hinted.sum(), set(answers.selected.tolist())) == (answer["taken"], {Selected.CHOSEN})
+
+
+def test_a_learner_that_repeats_its_labels_does_not_show_them(bench_of):
+    sizes = np.r_[np.arange(60.0), 1000 + np.arange(60.0), -500]
+    bench = bench_of({"size": sizes}, learner="parzen")
+    bench.rater("Ann").say({str(row): "ab"[row >= 60] for row in range(0, 121, 2)})
+    bench.trainer.step()
+    assert bench.desk.model.items.best[[0, 1, 120]].tolist() == [-1, 0, -1]
+    bench.reporter.step()
+    held_out = Snapshot.of(bench.project).loop().cross_validated()
+    np.testing.assert_allclose(bench.desk.model.items.proba[::2], held_out[::2], atol=1e-6)

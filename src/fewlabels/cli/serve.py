@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,15 +74,15 @@ def _opened(path: Path, model: ModelOptions, reading: ItemOptions) -> "Project":
         if (model, reading) != (MODEL_DEFAULTS, ITEM_DEFAULTS):
             raise InputError(f"{path} is a project, whose options are set. To add classes or items: fewlabels update")
         return Project(path)
-    folder = path.parent.resolve() / f"{path.name}-project" if path.name not in ("", "..") else None
-    folder = folder or Path(f"{path.resolve()}-project")
-    typed = repr((replace(model, classes=None), reading))
+    folder = Path(f"{path.resolve() if path.name in ('', '..') else path}-project")
+    usual = vars(MODEL_DEFAULTS) | vars(ITEM_DEFAULTS) | {"classes": model.classes}
+    typed = {name: str(value) for name, value in (vars(model) | vars(reading)).items() if value != usual[name]}
     if not folder.exists():
         project = make(folder, path, model, reading)
         project.set(typed=typed)
         return project
     project = Project(folder)
-    if typed not in (project.log.settings.get("typed"), repr((MODEL_DEFAULTS, ITEM_DEFAULTS))):
+    if not typed.items() <= project.log.settings.get("typed", {}).items():
         project.close()
         raise InputError(f"{folder} was made with other options. Leave them out, or make another with: fewlabels new")
     if missing := [name for name in names(model.classes) or [] if not project.log.classes.knows(name)]:

@@ -7,7 +7,7 @@ from fewlabels.core.outputs import whole_file
 from fewlabels.project.folder import Project
 from fewlabels.project.making import create_project
 
-CLASSES = ("stained gland", "stroma", "background")
+CLASSES = ("stroma", "stained gland", "background")
 _TILE = 16
 
 

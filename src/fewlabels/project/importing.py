@@ -82,7 +82,6 @@ def _coded(project: Project, answers: "Answers") -> tuple["Answers", list[str]]:
 
     import numpy as np
 
-    from fewlabels.core.answers import Answers
     from fewlabels.core.ids import id_key
     from fewlabels.core.scale import code_labels
     from fewlabels.project.classes import SKIP
@@ -98,9 +97,9 @@ def _coded(project: Project, answers: "Answers") -> tuple["Answers", list[str]]:
     if coded.scale.kind == "continuous" or (len(coded.scale.classes) == 1 and not now.classes):
         raise InputError(f"The labels are {coded.scale}, and a project needs two or more. Give them with --classes.")
     names = [" ".join(id_key(name).split()) for name in coded.scale.classes]
-    spelt[coded.answered], spelt[coded.skipped] = np.array(names, object)[coded.values], SKIP
+    spelt[coded.answered], spelt[coded.skipped] = np.array(names, object)[coded.values.astype(np.intp)], SKIP
     answers = replace(answers, label=spelt)[coded.answered | coded.skipped]
-    now.loop().add(Answers.joined([answers]))
+    now.loop().add(answers)
     return answers, [] if now.classes else names
 
 

@@ -1,6 +1,8 @@
 """A project's items: keeping their features, and taking in new ones."""
 
+import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +38,7 @@ def write_items(folder: Path, source: Any, reading: dict[str, Any], **more: Any)
         options["meta"] = str(Path(options["meta"]).resolve())
     return items, {
         "file": name,
-        "images": images and str(images.path),
+        "images": images and images.to_plain()["path"],
         "imaging": images.to_plain()["options"] if images else {},
         "reading": options,
         "numbered": not cells_of(items).roles.get("id"),
@@ -71,10 +73,10 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
             project.warning or f"The items came from a table. Add rows with: fewlabels update {project.folder} TABLE"
         )
     given = {name: value for name, value in reading.items() if value not in (None, ())}
-    reading = {**before["reading"], **(images.imaging.given if images else before["imaging"]), **given}
+    reading = {**before["reading"], **(images.imaging.given if images else _moved(before, source)), **given}
     same_way = {"recipe": old.recipe} if before["images"] else {}
     new, kept = write_items(project.folder, images.path if source is None and images else source, reading, **same_way)
-    path, unused = project.folder / kept["file"], kept["file"]
+    unused = kept["file"]
     try:
         total = _join(project, old, before, new, kept)
         with project.log.writing():
@@ -83,12 +85,24 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
             project.log.append("settings", items=kept)
         unused = before["file"]
     finally:
-        path.with_name(Path(unused).name).unlink(missing_ok=True)
+        with suppress(OSError):
+            project.folder.joinpath(Path(unused).name).unlink()
     import_own_labels(project, new)
     notes = new.notes if before["images"] else ()  # such as files that could not be read
     added = int((old.index.find(new.ids) < 0).sum())
     gone = f" Left out {count(len(old) + added - total, 'item')} whose files are gone." * (len(old) + added > total)
     return " ".join([f"Took in {count(added, 'new item')}.{gone} The project has {total:,}.", *notes])
+
+
+def _moved(before: dict[str, Any], source: Any) -> dict[str, Any]:
+    """The options for images that are now at `source`. Masks that are gone are taken to have moved with them."""
+    from fewlabels.images.imaging import PATHS
+
+    options = dict(before["imaging"])
+    for name in options.keys() & set(PATHS):
+        if not Path(options[name]).exists():
+            options[name] = os.path.normpath(Path(source).absolute() / os.path.relpath(options[name], before["images"]))
+    return options
 
 
 def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", kept: dict[str, Any]) -> int:

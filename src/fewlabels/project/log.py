@@ -42,6 +42,11 @@ class Log:
             self.store.close()
             raise damaged(folder / FILE, f"event {self.last + 1} cannot be read") from error
 
+    @property
+    def evidence(self) -> tuple[int, int]:
+        """What changes whenever a fit would."""
+        return len(self.labels.changed), self.setup
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Hold the state still, with all that anyone has written."""

@@ -88,9 +88,11 @@ def _checked(model: dict[str, Any], names: list[str]) -> dict[str, Any]:
 def _fill(
     draft: Path, source: Any, names: list[str], owner: str, reading: dict[str, Any], model: dict[str, Any]
 ) -> None:
-    if (learner := Path(model.get("learner", "")).expanduser()).is_file():
-        model["learner_file"] = shutil.copyfile(learner, draft / f"learner{learner.suffix}").name
-        del model["learner"]
+    from fewlabels.learners.registry import is_network_file
+
+    if is_network_file(model.get("learner", "auto")):
+        network = Path(model.pop("learner")).expanduser()
+        model["learner_file"] = shutil.copyfile(network, draft / "network.safetensors").name
     items, kept = write_items(draft, source, reading)
     create_store(draft)
     log = Log(draft)

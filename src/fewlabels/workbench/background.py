@@ -1,4 +1,4 @@
-"""The server's side of its background work: it keeps a trainer running, and holds what that last published."""
+"""The server's side of its background work: it keeps that running, and holds what was last published."""
 
 import threading
 import time
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fewlabels.workbench.children import ENDED, Child
-from fewlabels.workbench.fits import Model, Queues, Report, State
+from fewlabels.workbench.fits import HeldOut, Model, Queues, Report, State, no_report
 
 _LONGEST_REST = 60.0
 
@@ -14,7 +14,7 @@ _LONGEST_REST = 60.0
 class Background:
     """Each attribute is replaced whole, so any thread may read it with no lock.
 
-    `fits` counts the models, and is 0 while there is none.
+    `fits` counts the changes of `model`.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -23,23 +23,25 @@ class Background:
         self.model: Model | None = None
         self.report: Report | None = None
         self.fits = 0
-        self._folder, self._count = folder, 0
+        self._folder = folder
         self._children: set[Child] = set()
-        self._lock, self._stopped = threading.Lock(), threading.Event()
+        self._lock, self._stopped, self._trained = threading.Lock(), threading.Event(), threading.Event()
 
     def start(self) -> None:
-        """Start the trainer, and start it again whenever it ends."""
-        threading.Thread(target=self._train, daemon=True).start()
+        """Start the trainer and then the reporter, and each again whenever it ends."""
+        for job in ("train", "report"):
+            threading.Thread(target=self._keep_running, args=[job], daemon=True).start()
 
     def stop(self) -> None:
         """End all the work."""
         with self._lock:
             self._stopped.set()
+            self._trained.set()
             for child in self._children:
                 child.stop()
 
     def take(self, message: Any) -> None:
-        """Keep something that a `Trainer` published."""
+        """Keep something that a `Trainer` or a `Reporter` published."""
         match message:
             case State():
                 # A failure stays on show until a fit succeeds.
@@ -49,8 +51,13 @@ class Background:
             case Report():
                 self.report = message
             case _:
-                self._count += 1
-                self.model, self.fits = message, self._count if message else 0
+                with self._lock:
+                    if isinstance(message, HeldOut):
+                        self.model = self.model and message.into(self.model)
+                    else:
+                        self.model = message and message.over(self.model)
+                        self._trained.set()
+                    self.fits += 1
 
     def take_in(self) -> State:
         """Start to take in new files, unless that is under way."""
@@ -76,11 +83,16 @@ class Background:
                 child.stop()
             return child
 
-    def _train(self) -> None:
+    def _keep_running(self, job: str) -> None:
+        if job == "report":
+            self._trained.wait()
         rest = 0.0
         while not self._stopped.wait(rest):
             start, message = time.monotonic(), None
-            for message in self._start("train"):
+            for message in self._start(job):
                 self.take(message)
-            self.state = message if isinstance(message, State) and message.state == "failed" else ENDED
+            if job == "train":
+                self.state = message if isinstance(message, State) and message.state == "failed" else ENDED
+            else:
+                self.report = no_report(f"the test of the model failed. {ENDED.message}")
             rest = 1 if time.monotonic() - start > _LONGEST_REST else min(_LONGEST_REST, 2 * rest + 1)

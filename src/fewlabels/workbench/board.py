@@ -48,6 +48,13 @@ class Board:
                 self.labelled[row], self.settled[row] = target in labels.labelled, target in labels.standing
         self._seen = len(labels.changed)
 
+    @property
+    def counts(self) -> tuple[int, int]:
+        """How many things there are to label, and how many of those have a label."""
+        if self.level == Level.BAG:
+            return len(self.bags), sum((Level.BAG, bag) in self._labels.labelled for bag in self.bags)
+        return len(self.ids), int(np.count_nonzero(self.labelled))
+
     def row(self, target: Target) -> int | None:
         """The row of a target that is one of the items."""
         return self.rows.get(target[1]) if target[0] == Level.ITEM else None

@@ -62,10 +62,10 @@ def become_child() -> Any:
     return publish
 
 
-def give_way() -> None:
+def give_way(niceness: int) -> None:
     """Leave the server a core of its own, and the first claim on the others. Threads that start later do the same."""
     with suppress(AttributeError, OSError):  # not every system has these
-        os.nice(5)
+        os.nice(niceness)
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, cores - {min(cores)} or cores)
 

@@ -64,9 +64,9 @@ class Desk:
     def hinted(self, rater: int, target: Target) -> bool:
         """Whether the rater has ever been shown a guess for a target, or another's label of it."""
         shown, row = self.shown.to[rater], self.board.row(target)
-        if not shown or target in shown:
-            return bool(shown)
+        if target in shown:
+            return True
         question = self.asked.ever[rater].get(target)
         if row is not None and (self.board.kept[row] or (question and question.selected == Selected.AUDIT)):
             return False
-        return any((SCENE, file) in shown for file in self.board.files(target))
+        return bool(shown) and any((SCENE, file) in shown for file in self.board.files(target))

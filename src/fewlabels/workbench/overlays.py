@@ -71,7 +71,7 @@ class _Tile(View):
     part: Window
 
     @property
-    def window(self) -> Window:  # type: ignore[override]
+    def window(self) -> Window:
         return self.part
 
 

@@ -77,11 +77,11 @@ def coloured(pixels: NDArray[Any], channels: list[Channel] | None) -> Image.Imag
     """The channels added up as light. With None, the pixels are 8-bit colour and stay as they are."""
     if channels is None:
         return Image.fromarray(pixels)
-    places, colours, low, high = ([channel[field] for channel in channels] for field in range(4))
     with np.errstate(all="ignore"):
-        low, span = np.array(low, np.float32), np.maximum(np.subtract(high, low), 1e-12).astype(np.float32)
-        shares = np.nan_to_num((pixels[..., places] - low) / span).clip(0, 1)
-    light = shares @ np.array(list(map(rgb, colours)), np.float32).reshape(-1, 3)
+        low, high = np.array([(channel.low, channel.high) for channel in channels], np.float32).reshape(-1, 2).T
+        shown = pixels[..., [channel.place for channel in channels]].astype(np.float32)
+        shares = np.nan_to_num((shown - low) / np.maximum(high - low, 1e-12)).clip(0, 1)
+    light = shares @ np.array([rgb(channel.colour) for channel in channels], np.float32).reshape(-1, 3)
     return Image.fromarray(np.rint(light.clip(0, 255)).astype(np.uint8))
 
 

@@ -80,7 +80,8 @@ class _Dealer:
             if self._unasked(question.target) and self._opinions(question.target) <= others:
                 yield question
         for other in plans.keys() - {self.rater}:
-            yield from (question for question, _ in reversed(plans[other]) if self._new(question.target))
+            spare = reversed(plans[other]) if other in self.others else plans[other]
+            yield from (question for question, _ in spare if self._new(question.target))
         board = self.board
         bags = [(Level.BAG, name) for name in board.bags] if self.queues.level == Level.BAG else []
         items = board.level == Level.ITEM

@@ -1,5 +1,6 @@
-"""A loop's figures, as the progress page and the review queue need them."""
+"""The process that works out accuracy and the raters' quality. That takes many fits, which must not delay the next."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,43 @@ import numpy as np
 from fewlabels.active.loop import ActiveLearner
 from fewlabels.core.answers import Level
 from fewlabels.core.ids import id_key
+from fewlabels.project import Project
 from fewlabels.project.learning import Snapshot
-from fewlabels.workbench.fits import Report, Suspect, no_report
+from fewlabels.workbench.children import explain
+from fewlabels.workbench.fits import Guesses, HeldOut, Report, Suspect, no_report
+from fewlabels.workbench.trainer import can_learn
 
 
-def report_on(now: Snapshot, loop: ActiveLearner, learns: bool) -> Report:
+class Reporter:
+    """Each `step` hands a `Report` to `publish`, and for a team the guesses for what is labelled."""
+
+    def __init__(self, project: Project, publish: Callable[[Any], None]) -> None:
+        self._project, self._publish = project, publish
+        self._reported: Any = None
+
+    def step(self) -> bool:
+        """Report if the labels have changed, and say whether they had."""
+        log = self._project.log
+        with log.reading():
+            if self._reported == log.evidence:
+                return False
+            self._reported = log.evidence
+        try:
+            now = Snapshot.of(self._project)
+            loop = now.loop()
+            self._publish(_report(now, loop))
+            if can_learn(loop) and len(log.people.all) > 1:
+                of_bags = loop.items.instances is not None
+                guesses = Guesses.of(loop.predictions(), loop.cross_validated(), now.classes, of_bags)
+                self._publish(HeldOut(now.items_file, guesses))
+        except Exception as error:
+            self._publish(no_report(f"the test of the model failed. {explain(error)}"))
+        return True
+
+
+def _report(now: Snapshot, loop: ActiveLearner) -> Report:
     """The figures of the leading level. With no model, as for items that are ids alone, only the raters have any."""
-    if not learns:
+    if not can_learn(loop):
         featured = now.items.features.shape[1]
         empty = no_report("a model needs labels of two classes." if featured else "the items have no features.")
         return Report(empty.estimate, empty.advice, raters=_raters(loop))

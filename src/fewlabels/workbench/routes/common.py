@@ -38,7 +38,8 @@ async def _rater(request: Request) -> Rater:
     return request.state.rater
 
 
-TheDesk, Caller = Annotated[Desk, Depends(_desk)], Annotated[Rater, Depends(_rater)]
+TheDesk = Annotated[Desk, Depends(_desk)]
+Caller = Annotated[Rater, Depends(_rater)]
 
 
 class Answer(BaseModel):

@@ -25,8 +25,8 @@ def get_next(desk: TheDesk, me: Caller, n: Annotated[int, Query(ge=0)] = 5, audi
     """The head of the caller's queue."""
     with desk.reading():
         questions = next_questions(desk, me.number, min(n, MOST_ITEMS), audit)
-        left = len(desk.board.ids) - int(desk.board.labelled.sum())
-        return {"items": described(desk, [question.target for question in questions]), "left": left}
+        total, labelled = desk.board.counts
+        return {"items": described(desk, [question.target for question in questions]), "left": total - labelled}
 
 
 @router.get("/item")

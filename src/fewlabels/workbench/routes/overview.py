@@ -28,7 +28,7 @@ def get_project(desk: TheDesk, me: Caller) -> dict[str, Any]:
             "name": desk.log.settings.get("name") or desk.project.folder.resolve().name.removesuffix("-project"),
             "me": {"name": me.name, "owner": me.owner},
             "classes": classes_of(desk),
-            "items": len(items),
+            "items": board.counts[0],
             "shows": "picture" if items.pixels else "card",
             "channels": items.channels if items.pixels else (),
             "scenes": len(board.scenes),
@@ -50,7 +50,7 @@ def get_status(desk: TheDesk, me: Caller) -> dict[str, Any]:
             "error": error and (error if me.owner else "The model could not be trained. Your labels are safe."),
             "model": background.fits if desk.model else 0,
             "setup": desk.log.setup,
-            "labelled": int(desk.board.labelled.sum()),
+            "labelled": desk.board.counts[1],
             "mine": len(labels.own[me.number]) - labels.skips[me.number],
             "intake": background.intake._asdict() if me.owner else {"state": "idle", "message": None},
         }
@@ -76,8 +76,8 @@ def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
                 {**each, "mine": mine[each["name"]], "team": team[each["name"]] if me.owner else None}
                 for each in classes_of(desk)
             ],
-            "items": len(desk.board.ids),
-            "labelled": int(desk.board.labelled.sum()),
+            "items": desk.board.counts[0],
+            "labelled": desk.board.counts[1],
             "skipped": log.labels.skips[me.number],
             "hinted": _counts(desk, me)["hinted"],
             "raters": [{**_counts(desk, rater), **_quality(report, rater, me.owner)} for rater in people],
