@@ -124,7 +124,7 @@ def main():
         curves = {
             way: [cached(args.cache, way, name, table, seed) for seed in seeds] for way in (*list(WAYS)[:-1], *PEERS)
         }
-        curves["`plan`"] = [our_curve("`plan`", table, seed, COSTS[COSTS <= SHOWN[-1]], args.audit) for seed in seeds]
+        curves["`plan`"] = [our_curve("`plan`", table, seed, COSTS[SHOWN[-1] >= COSTS], args.audit) for seed in seeds]
         levels = isotonic_regression(np.mean(curves[BASELINE], axis=0)).x[np.isin(COSTS, MARKS)]
         heads = [f"Cost of {level:.1%}" for level in levels] + ["Over `plan`"] + [f"Accuracy at {at}" for at in SHOWN]
         print(f"\n| {name} | " + " | ".join(heads) + " |\n" + "|---" * (len(heads) + 1) + "|")

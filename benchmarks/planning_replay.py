@@ -20,11 +20,11 @@ from fewlabels import ActiveLearner, read_items, read_ratings
 from fewlabels.studies.policies import Policy
 from fewlabels.studies.teams import Raters
 
-# The planner was tuned on the first group, with seeds from 100 up. It was never run on the last before it was fixed.
+# The planner was tuned on the first group, with seeds from 100 up. It was fixed before it was run on the second.
 GROUPS = {
     "tuning": ("rte", "dog", "bluebird", "web", "medrel_treat"),
-    "looked at": ("weather_cf", "zencrowd_us"),
     "confirmation": ("trec",),
+    "looked at": ("zencrowd_us",),
 }
 BUDGETS = (1, 1.5, 2, 2.5, 3, 4, 5)
 ROUNDS = np.r_[np.arange(1, 21) / 8, np.arange(6, 11) / 2]

@@ -156,6 +156,13 @@ def test_a_newcomer_is_tried_beside_raters_who_never_err(blobs, features):
     assert "Cy" in loop.plan(10, {"Ann": 1, "Bo": 1, "Cy": 2})["rater"]
 
 
+def test_a_rater_who_mostly_skips_is_asked_less():
+    loop = bare(300)
+    loop.tell(range(60), [0, 1] * 30, rater="keen")
+    loop.tell(range(60, 160), [0, 1] * 5 + ["?"] * 90, rater="shy")
+    assert Counter(loop.plan(50)["rater"])["shy"] < 10
+
+
 def test_hinted_labels_say_nothing_of_a_rater():
     truth, ids = np.arange(40) % 2, np.tile(np.arange(40), 3)
     raters = np.repeat([0, 1, 2], 40)

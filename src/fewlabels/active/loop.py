@@ -5,46 +5,42 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from numbers import Integral
-from operator import index
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fewlabels.active.asked import Asked, corrected, lined_up
+from fewlabels.active.asking import Asking
 from fewlabels.active.everywhere import pool_predictions
 from fewlabels.active.fitted import Fitted
-from fewlabels.active.planning.plan import Plan, make_plan, most_questions
-from fewlabels.active.planning.team import Team, fallible_raters, level_named
-from fewlabels.active.questions import Questions, next_questions
+from fewlabels.active.planning.team import level_named
 from fewlabels.active.settings import Settings
-from fewlabels.active.strategies import Situation, Strategy, make_strategy
+from fewlabels.active.strategies import Strategy, make_strategy
 from fewlabels.assessment.curve import Advice
 from fewlabels.assessment.estimate import Estimate, too_few
 from fewlabels.assessment.summary import Assessment
 from fewlabels.core.answers import NO_ANSWERS, Answers, Level, as_level
-from fewlabels.core.arrays import Floats, Ints, Values, as_values
+from fewlabels.core.arrays import Floats, Values, as_values
 from fewlabels.core.decision import Goal, Objective
-from fewlabels.core.errors import InputError
 from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
-from fewlabels.core.ratings import Ratings, rater_key
+from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Kind, check_declared
 from fewlabels.learners.registry import opened, reads_pixels
 from fewlabels.modelfile.archive import write_archive
 from fewlabels.modelfile.model import Model
 from fewlabels.sources import read_items
 from fewlabels.sources.answers import read_labels
-from fewlabels.sources.instances import instances_of, origin_of
+from fewlabels.sources.instances import origin_of
 from fewlabels.sources.leaks import without_label_copies
 from fewlabels.sources.levels import with_levels
 from fewlabels.sources.saving import source_from_plain, source_to_plain
-from fewlabels.tables import table_like
 
 if TYPE_CHECKING:
     from fewlabels.raters.quality import Quality
 
 
-class ActiveLearner:
+class ActiveLearner(Asking):
     """Says which items to label, learns from the answers, and says how good it is.
 
     Parameters
@@ -129,106 +125,6 @@ class ActiveLearner:
         """The classes, in the order of the columns of `predict_proba`."""
         return self.ratings.scale.values
 
-    def ask(self, n: int = 10, rater: Any = None) -> Values:
-        """The ids to label next: `n` of them, or all that are left. Asking again gives the same ones.
-
-        An item that `rater` skipped is not asked again. With no rater, nor is one that anybody skipped.
-        """
-        return self.items.ids[self.questions(n, rater).rows]
-
-    def questions(self, n: int = 10, rater: Any = None) -> Questions:
-        """The same as `ask`, as rows of the pool and with how each was selected."""
-        if not isinstance(n, Integral) or n < 0:
-            raise InputError(f"Cannot ask for {n} items. Give a whole number that is 0 or more.")
-        ratings, gaps = self.ratings, self.ratings.unanswered
-        theirs = np.array([rater is None or rater_key(name) == rater_key(rater) for name in ratings.raters], bool)
-        closed = np.zeros(len(self.items), bool)
-        closed[ratings.target[ratings.level == Level.ITEM]] = True
-        closed[gaps.target[gaps.skipped & theirs[gaps.rater] & (gaps.level == Level.ITEM)]] = True
-        if self.items.instances is not None:
-            closed |= instances_of(self.items).sizes == 0  # nothing to look at, and nothing to learn
-        asked = next_questions(
-            self.settings.strategy,
-            self._situation(self._fitted, index(n)),
-            closed,
-            lambda: self._fitted.history,
-            self.settings.audit,
-        )
-        self.notes = asked.notes
-        self._asked.record(asked)
-        return asked
-
-    def plan(self, n: int | None = None, costs: Any = None, available: Any = None, budget: float | None = None) -> Any:
-        """What to ask next and of whom, by expected gain for the cost. Planning again gives the same table.
-
-        A question may be about a new item, or a second opinion. Nobody is asked what they have answered or skipped.
-
-        Parameters
-        ----------
-        n : int, optional
-            The most questions. By default 10, or as many as the budget buys.
-        costs : dict or table, optional
-            Each rater's cost, as in `{"Ann": 10, "Bo": 1}`, or a cost for each level at which they work, as in
-            `{"Ann": {"bag": 10, "item": 2}}`. By default, the raters so far cost 1 each.
-        available : list or table, optional
-            The pairs of (id, rater) that may be asked, or just the names of raters.
-        budget : float, optional
-            The most that the plan may cost.
-
-        Returns
-        -------
-        dataframe
-            `id`, `rater`, `level`, `cost` and `selected`, the best first: pandas if you gave pandas, else polars.
-
-        Examples
-        --------
-        >>> loop = ActiveLearner({"id": ["a", "b"]})
-        >>> loop.tell(["a", "b", "b"], ["x", "y", "y"], rater=["Ann", "Ann", "Bo"])
-        >>> loop.plan(5, costs={"Ann": 10, "Bo": 1}).rows()
-        [('a', 'Bo', 'item', 1.0, 'chosen')]
-        """
-        like = next((given for given in (self._like, available, costs) if hasattr(given, "iloc")), None)
-        return table_like(like, self.assignments(n, costs, available, budget).columns())
-
-    def assignments(
-        self,
-        n: int | None = None,
-        costs: Any = None,
-        available: Any = None,
-        budget: float | None = None,
-        *,
-        each: Any = None,
-        pending: Answers = NO_ANSWERS,
-    ) -> Plan:
-        """The same as `plan`, as arrays with the rows of the pool and the audit's weights.
-
-        `each` is the most questions for a rater: one number, or a dict by name. `pending` has questions that are
-        already handed out, as `Plan.answered()` gives them. They are allowed for, and not asked again.
-        """
-        log = self._fitted.log
-        team = Team.of(costs, available, fallible_raters(log))
-        fitted = self._fitted
-        if team.prices_level(Level.BAG) and self.items.instances is None:
-            fitted = fitted.at(Level.BAG)
-        situation = self._situation(fitted, most_questions(n, budget, team), fit=bool(fitted.items.features.shape[1]))
-        plan = make_plan(fitted, situation, team, budget, each, pending)
-        self._asked.record_plan(plan, self.items)
-        return plan
-
-    def _situation(self, fitted: Fitted, n: int, fit: bool = True) -> Situation:
-        ratings, none = fitted.ratings, np.empty(0, np.intp)
-        rows: Ints = none
-        targets: Floats = np.empty((0, len(ratings.scale.classes)))
-        learner, weights = None, np.ones(len(ratings.scale.classes))
-        if fit and len(ratings):
-            rows, targets, weights = fitted.evidence.rows, fitted.evidence.belief, fitted.class_weights
-            if ratings.scale.kind != "continuous" and np.ptp(ratings.label) > 0:
-                learner = fitted.evidence.learner
-        memory = self._memory if fitted is self._fitted else {}
-        return Situation(
-            fitted.items, rows, targets, none, n, learner, self.settings.seed, weights, ratings.scale, memory
-        )
-
     def tell(
         self,
         ids: Any,
@@ -241,8 +137,8 @@ class ActiveLearner:
     ) -> None:
         """Give labels, for any items. If one is refused, none is taken.
 
-        `rater`, `level` and `gold` take one value, or one for each label. "?" or "skip" says that the rater cannot tell.
-        None or NaN is no answer yet. A second label for an item is a second opinion; with `replace`, it is a
+        `rater`, `level` and `gold` take one value, or one for each label. "?" or "skip" says that the rater cannot
+        tell. None or NaN is no answer yet. A second label for an item is a second opinion; with `replace`, it is a
         correction of what that rater said before.
         """
         levels = list(map(level_named, as_values(level).tolist()))

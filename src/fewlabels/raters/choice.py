@@ -35,7 +35,7 @@ def choose(
     if not panel.smoothed:
         return [loop.run(DawidSkene(panel, so_far), predicted)]
     if panel.planned and panel.times.mean() < _SPARSE:
-        # A plan asks again where raters differ, and asks the best most. The other models lean on a vote that this bends.
+        # A plan asks again where raters differ, and asks the best most. That bends the vote, on which others lean.
         return [loop.run(Profiles(panel, so_far), predicted)]
     independent = _independent(panel, loop, so_far, predicted)
     best = independent.held_out_score()

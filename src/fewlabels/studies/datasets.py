@@ -69,18 +69,13 @@ class DataSet:
             notes.append(f"Left out {count(unlabelled, items.noun)} that nobody labelled.")
         if len(pool.of_instances):
             notes.append(f"Left out the labels of {count(len(pool.of_instances), 'instance')}: only bags are asked.")
-        if np.count_nonzero(~np.isin(ratings.target, ratings.target[ratings.gold])) > len(evidence.rows) - _golden(
-            ratings
-        ):
+        unsure = ratings.target[~np.isin(ratings.target, ratings.target[ratings.gold])]
+        if len(unsure) > len(np.unique(unsure)):
             notes.append("Where an item has several labels, their consensus is taken as the truth.")
         if not clear.all():
             notes.append(f"Left out {count(int((~clear).sum()), items.noun)} whose labels are tied.")
         truth = evidence.belief[clear].argmax(axis=1)
         return cls(name, items, evidence.rows[clear], truth, ratings.scale, tuple(notes), ratings)
-
-
-def _golden(ratings: Ratings) -> int:
-    return len(np.unique(ratings.target[ratings.gold]))
 
 
 def read_data_sets(data: Any, labels: Any = None, kind: Kind | None = None) -> list[DataSet]:

@@ -11,7 +11,6 @@ from fewlabels.active.planning.team import Team
 from fewlabels.active.strategies import Strategy, make_strategy
 from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.arrays import Floats, Ints, as_values
-from fewlabels.core.errors import count
 from fewlabels.studies.design import BASELINE, Method
 from fewlabels.studies.teams import Raters, Script
 
@@ -58,7 +57,11 @@ def team_methods(methods: Methods, raters: Raters, modelled: bool) -> tuple[Meth
         habits["uncertainty, one vote"] = "uncertainty", Policy(votes=1)
     for price in (prices[0], prices[-1]) if modelled and len(prices) > 1 else ():
         names = raters.names[raters.costs == price].tolist()
-        who = " and ".join(map(str, names)) if len(names) < 3 else f"{count(len(names), 'rater')} at {price:g}"
+        who = (
+            " and ".join(map(str, names))
+            if len(names) < 3
+            else f"the {len(names)} {'cheapest' if price == prices[0] else 'dearest'}"
+        )
         habits[f"uncertainty, {who} alone"] = "uncertainty", Policy(1, price)
     played, policies = {}, {}
     for method, (strategy, learner) in methods.items():

@@ -64,9 +64,10 @@ class Raters:
             raise InputError("To simulate these raters, give --accuracies. To use their real ratings, give --replay.")
         if accuracies is not None and not (isinstance(accuracies, Mapping) and accuracies):
             raise InputError("Give the accuracies as a dict, as in {'Ann': 0.95, 'Bo': 0.75}.")
+        stated = dict(accuracies or {})
         if costs is None and replay:
             return cls(as_values(()), np.empty(0), None)
-        team = Team(*read_costs(dict.fromkeys(accuracies, 1) if costs is None else costs))
+        team = Team(*read_costs(dict.fromkeys(stated, 1) if costs is None else costs))
         if team.prices_level(Level.ITEM) or team.prices_level(Level.BAG):
             raise InputError(
                 "A comparison asks at the level of the known labels. Give each rater one cost, with no level."
@@ -74,15 +75,15 @@ class Raters:
         own = team.costs(Level.ITEM, Level.ITEM)
         if replay:
             return cls(team.names, own, None)
-        places = team.find(as_values(accuracies.keys()))
+        places = team.find(as_values(stated.keys()))
         if sorted(places.tolist()) != list(range(len(team))):
             raise InputError(
-                f"There are costs for {listing(team.names)}, but accuracies for {listing(accuracies)}. Give each both."
+                f"There are costs for {listing(team.names)}, but accuracies for {listing(stated)}. Give each both."
             )
-        for name, accuracy in accuracies.items():
+        for name, accuracy in stated.items():
             if not isinstance(accuracy, Real) or not 0 <= float(accuracy) <= 1:
                 raise InputError(f"The accuracy of {listing([name])} is {accuracy!r}. Give a share, such as 0.8.")
-        return cls(team.names, own, np.array(list(accuracies.values()), float)[np.argsort(places)])
+        return cls(team.names, own, np.array(list(stated.values()), np.float64)[np.argsort(places)])
 
     @property
     def cheapest(self) -> float:

@@ -81,15 +81,14 @@ def team_verdict(results: Results) -> Verdict:
     chosen = plan if lead.value < _SLIGHT and not lead.p < LEVEL else best
     reasons = [f"At a cost of {results.labels[-1]:,} that reached {chosen.final:.1%} {measure}."]
     if chosen.method.strategy != BASELINE:
-        start = f"Asking at random cost {chosen.random_needed:,.0f} to reach {chosen.level:.1%}"
-        ours = f"{chosen.needed:,.0f}: {chosen.saved:.0%} saved"
-        reasons.append(f"{start}, and this way cost {ours if chosen.saved >= 0.005 else 'no less'}.")
-    if others := [standing for standing in results.standings if standing is not chosen]:
-        gap = results.lead(chosen.method, others[0].method)
+        ours = f"{chosen.needed:,.0f}, which saves {chosen.saved:.0%}" if chosen.saved >= 0.005 else "no less"
+        reasons.append(f"To reach {chosen.level:.1%}, asking at random cost {chosen.random_needed:,.0f}.")
+        reasons.append(f"This way cost {ours}.")
+    if others := [standing.method for standing in results.standings if standing is not chosen]:
+        gap, rival = results.lead(chosen.method, others[0]), others[0]
+        name = rival.strategy if rival.learner == chosen.method.learner else str(rival)
         sure = "is more than chance" if gap.p < LEVEL else "could be chance"
-        reasons.append(
-            f"The best of the others was {others[0].method}. The gap of {abs(100 * gap.value):.1f} points {sure}."
-        )
+        reasons.append(f"The best of the others was {name!r}. The gap of {abs(100 * gap.value):.1f} points {sure}.")
     return TeamVerdict(chosen, tuple(reasons))
 
 

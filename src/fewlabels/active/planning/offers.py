@@ -10,6 +10,7 @@ from fewlabels.active.planning.targets import Targets
 from fewlabels.active.planning.team import Team
 from fewlabels.active.planning.trials import Trials, trial_weights
 from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.ratings import Ratings
 
 Pairs = tuple[Ints, Ints]
 """Positions in `ratings.ids`, and in the team. A rater who is not in the team is -1."""
@@ -17,6 +18,7 @@ Pairs = tuple[Ints, Ints]
 _LUCK_ON_NEW, _LUCK_ON_RATED = 0.6, 0.2
 _WAITING = 0.9
 _TRIAL = 1e6
+_IMAGINED_ANSWERS = 10
 
 
 class Offers:
@@ -29,16 +31,11 @@ class Offers:
         self, targets: Targets, team: Team, costs: Floats, allowed: Pairs | None, pending: Pairs, n: int, seed: int
     ) -> None:
         self.targets, self.costs = targets, costs
-        ratings, size, rows = targets.ratings, len(team), targets.rows
+        ratings, size, rows, working = targets.ratings, len(team), targets.rows, np.isfinite(costs)
         place = np.full(len(ratings.ids), -1)
         place[rows] = np.arange(len(rows))
-        # Members of the team come first, and then those who have rated but cannot be asked now.
-        seat = team.find(ratings.raters)
-        seat[seat < 0] = size + np.arange(np.count_nonzero(seat < 0))
-        seats, working = max(size, seat.max(initial=0) + 1), np.isfinite(costs)
-        seen = ratings[place[ratings.target] >= 0]
-        seen = replace(seen, target=place[seen.target], rater=seat[seen.rater], raters=np.arange(seats))
-        dearness = np.zeros(seats)
+        seat, seen = _seated(ratings, team, place)
+        dearness = np.zeros(len(seen.raters))
         dearness[:size][working] = np.log(costs[working] / costs.min(initial=np.inf))
         known = (Noise if ratings.scale.kind == "continuous" else Skills)(seen, targets.prior, len(rows), dearness)
 
@@ -64,12 +61,16 @@ class Offers:
         draws = np.random.default_rng([seed, targets.level, len(ratings), len(waiting)]).normal(size=len(self.rater))
         spread = np.where(self._begun, _LUCK_ON_RATED, _LUCK_ON_NEW)[self._target]
         self._luck = np.exp(draws * spread * np.minimum(known.unsure, 1)[self.rater])
-        self._rate = (self._settled + 1e-9) / costs[self.rater]
+        answers, skips = (
+            np.bincount(who, minlength=size)[:size] for who in (seen.rater, seat[gaps.rater[gaps.skipped]])
+        )
+        willing = (answers + _IMAGINED_ANSWERS) / (answers + skips + _IMAGINED_ANSWERS)  # a skip is paid for too
+        self._rate = (self._settled + 1e-9) * (willing / costs)[self.rater]
         self._worth = targets.worth + 1e-9
         np.multiply.at(self._worth, waiting[waiting >= 0], 0.4)
         # Labels with no name may well be those of a rater who is alone in the team.
         reach *= working.sum() + sum(name is not None for name in ratings.raters[seat >= size].tolist()) > 1
-        reach *= trial_weights(known.power[:size], costs)
+        reach *= willing * trial_weights(known.power[:size], costs)
         # With no model and equal costs, second opinions can wait until every target has a first.
         overlap, prices = bool(targets.queue or dearness.any()), costs / team.prices.min(initial=1e300)
         self._trials = Trials.of(seen, (waiting, pending[1]), prices, reach, n, overlap)
@@ -100,6 +101,14 @@ class Offers:
         self._trials.count(self.rater[pair], self._begun[target])
         self._rate[pair], self._begun[target] = 0, True
         self._worth[target] *= _WAITING * max(1 - self._settled[pair] / self._left[target], 1e-3)
+
+
+def _seated(ratings: Ratings, team: Team, place: Ints) -> tuple[Ints, Ratings]:
+    """A number for each rater, the team's first, and the ratings by those numbers and by each target's `place`."""
+    seat = team.find(ratings.raters)
+    seat[seat < 0] = len(team) + np.arange(np.count_nonzero(seat < 0))
+    seen, seats = ratings[place[ratings.target] >= 0], max(len(team), seat.max(initial=0) + 1)
+    return seat, replace(seen, target=place[seen.target], rater=seat[seen.rater], raters=np.arange(seats))
 
 
 def _shortlist(open_: Bools, queue: int, promise: Floats, begun: Bools, spent: Ints, working: Bools, n: int) -> Ints:

@@ -1,5 +1,7 @@
 """What is known of each rater of classes, doubt included, and so what one more answer would settle."""
 
+from typing import Any
+
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints, chunks
@@ -66,7 +68,8 @@ class Skills:
         # A rater may also have ways of their own, such as mixing up two classes that others tell apart.
         counts = _PROFILE_WEIGHT * np.tensordot(model.chance_, model.profiles_, 1)
         own = panel.counted & (np.bincount(target)[panel.target] > 1)
-        np.add.at(counts, (panel.rater[own], slice(None), panel.label[own]), self.belief[rated[panel.target[own]]])
+        cells: Any = panel.rater[own], slice(None), panel.label[own]
+        np.add.at(counts, cells, self.belief[rated[panel.target[own]]])
         self.confusion = counts / counts.sum(axis=2, keepdims=True)
         worth = _fall(shares, model.profiles_) / doubt(shares)
         self.power = mean = model.chance_ @ worth

@@ -67,5 +67,5 @@ class Trials:
         """Allow for a question that is now in the plan."""
         if self.open and self.due(rater, begun):
             self._owed[rater] -= 1
-            self._allowance -= self._prices[rater]
+            self._allowance -= float(self._prices[rater])
             self.open = bool(self._allowance > 0 and (self._owed > 0).any())

@@ -26,8 +26,8 @@ class Profiles(ClassModel):
 
     A best guess at a rater is too sure after a few ratings, and flatters whoever was asked most. Here each rating is
     judged by the other evidence on its target alone, and counts by all that its rater's other ratings leave possible:
-    belief propagation, after Liu, Peng and Ihler (2012). How common each skill is, how many lean, and which classes are mixed up,
-    are learnt from the panel.
+    belief propagation, after Liu, Peng and Ihler (2012). How common each skill is, how many lean, and which classes
+    are mixed up, are learnt from the panel.
 
     Parameters
     ----------
