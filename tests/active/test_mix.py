@@ -86,6 +86,13 @@ def test_a_mark_in_a_slide_with_no_label_speaks_for_the_slide_and_teaches():
     assert not np.allclose(loop.predictions(NEW, "item").proba, before)
 
 
+def test_a_tile_is_less_likely_a_sign_in_a_slide_that_looks_plain():
+    model = diagnose(mark(ActiveLearner(TILES), range(20, 30), TRUTH[20:30]), range(30)).model()
+    within, loose = (model.predictions(new, "item").proba[:, 1].reshape(30, -1) for new in (NEW, NEW.drop("bag")))
+    np.testing.assert_allclose(within[1::2], loose[1::2])
+    assert (within[::2] < loose[::2]).all()
+
+
 def test_normal_slides_and_tumour_tiles_are_enough():
     loop = diagnose(ActiveLearner(TILES), [0, 2, 4, 6])
     mark(loop, [20, 21, 60, 61, 100, 101, 140], ["tumour"] * 7)

@@ -74,20 +74,20 @@ def find_link(instances: Ratings, owner: Ints, bags: Ratings, goal: Goal) -> Lin
         if name in outer:
             speaks[code, outer.code(name)] = 1
     votes = np.zeros((len(bags.ids), len(outer.classes)))
-    np.add.at(votes, (bags.target, bags.label), 1)
+    np.add.at(votes, (bags.target, bags.label.astype(np.intp)), 1)
     votes /= np.maximum(votes.sum(axis=1, keepdims=True), 1)
     met = np.zeros_like(speaks)
-    np.add.at(met, instances.label, votes[owner[instances.target]])
+    np.add.at(met, instances.label.astype(np.intp), votes[owner[instances.target]])
     named = plain_class(outer, goal)
     plain = _background(met, speaks) if named is None else named
     if plain is None or len(outer.classes) < 2:
         return Link(-1, np.zeros(len(speaks), bool), speaks)
     others = np.arange(len(outer.classes)) != plain
-    used, names = votes.any(axis=0), speaks.copy()
+    used, names = votes.sum(axis=0) > 0, speaks.copy()
     if len(used) > 2 and (named is not None or used[plain]):
         # A class that no bag has been given, such as stroma, may well lie in plain bags.
         speaks[:, others & ~used], others = 0, others & used
-    signs, unnamed = speaks[:, others].any(axis=1), ~speaks.any(axis=1)
+    signs, unnamed = speaks[:, others].sum(axis=1) > 0, speaks.sum(axis=1) == 0
     if len(speaks) == 2 and not signs.any() and (own := plain_class(inner, goal)) is not None:
         signs[1 - own] = unnamed[1 - own]
     elsewhere = met[:, others].sum(axis=1)

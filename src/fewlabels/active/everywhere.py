@@ -16,7 +16,8 @@ from fewlabels.sources.tiles import owners
 def pool_predictions(fitted: Fitted, labelled: bool) -> Predictions:
     """For a level of the pool. Unless `labelled`, they are the model's own, with no label written over them."""
     items, mix, has_labels = fitted.items, fitted.mix, bool(len(fitted.ratings))
-    if mix is None or not (len(mix.of_bags) or len(mix.of_instances)) or (has_labels and fitted.whole):
+    alone = has_labels and fitted.whole and not (fitted.level == Level.ITEM and fitted.bounded)
+    if mix is None or alone or not (len(mix.of_bags) or len(mix.of_instances)):
         return fitted.predictions(None if labelled else items)
     if fitted.level == Level.BAG:
         tiles = fitted.other
@@ -26,7 +27,7 @@ def pool_predictions(fitted: Fitted, labelled: bool) -> Predictions:
         if labelled:  # one sign that a rater saw is enough, among however many instances
             proba = replace(mix, lone=link).informed(Level.BAG, items, proba)
         return Predictions(items.ids, proba, made.scale, np.ones(proba.shape[1]))
-    made = fitted.model().predictions(fitted.source if has_labels else mix.pool.items, level="item")
+    made = fitted.model().predictions(mix.pool.items, level="item")
     if not labelled:
         return made
     every = _named(made.ids)

@@ -12,6 +12,7 @@ from fewlabels.active.settings import Settings
 from fewlabels.assessment.audit import History
 from fewlabels.assessment.outside import Seen
 from fewlabels.assessment.pool import PoolAssessor
+from fewlabels.assessment.sample import MIN_LABELS
 from fewlabels.assessment.trial import Training
 from fewlabels.bags.choosing import is_for_bags, learner_for, linked_learner
 from fewlabels.core.answers import Answers, Level, Selected
@@ -103,6 +104,11 @@ class Fitted:
     def mixed(self) -> bool:
         """Whether both levels have labels."""
         return self.mix is not None and self.mix.both
+
+    @property
+    def bounded(self) -> bool:
+        """Whether enough bags have labels for their model to have a say in the classes of instances."""
+        return self.mix is not None and len(np.unique(self.mix.of_bags.target)) >= MIN_LABELS
 
     @cached_property
     def history(self) -> History:
@@ -235,8 +241,9 @@ class Fitted:
             np.zeros((len(self.items), evidence.belief.shape[1])),
         )
         belief[evidence.rows] = evidence.belief
-        if self.mix is not None:
-            ratings, belief = self.mix.with_settled(self.level, self.items, ratings, belief)
+        known = (
+            (ratings, belief) if self.mix is None else self.mix.with_settled(self.level, self.items, ratings, belief)
+        )
         named = self.goal.positive is not None and len(scale.classes) == 2
-        study = Study(ratings, belief, self.items.units, seed=self.settings.seed)
+        study = Study(*known, self.items.units, seed=self.settings.seed)
         return Quality(study, self.goal.positive_in(scale) if named else None)

@@ -62,7 +62,7 @@ class Guided(BaseEstimator):
     ) -> None:
         """Learn scores from the bags alone, and settle their say by how well they tell held-out bags and the labels."""
         link, counts = across.link, across.targets.sum(axis=0)
-        spread = link.speaks * link.signs[:, None] if link.binds else link.speaks / min(2, 4 / len(counts))
+        spread = link.speaks * link.signs[:, None] if link.binds else link.speaks / (1 + (len(counts) == 2))
         if np.count_nonzero(counts >= _FEWEST_BAGS) < 2 or not spread.any() or len(order) < 2:
             return
         finder = _finder(items, across, self.random_state)
@@ -90,14 +90,14 @@ class Guided(BaseEstimator):
         inside = plain[across.owner[order]] > 0.5
         if not inside.any():
             return
-        n_bags = min(np.count_nonzero(plain > 0.5), _MOST_BAGS)
+        n_bags = min(int((plain > 0.5).sum()), _MOST_BAGS)
         size, worth = _FROM_A_BAG * max(n_bags, 3), _WORTH_OF_A_BAG * n_bags
         unsure = order[~inside][: size if self.say_ or self.finder_ else 0]
         sample = np.r_[order[inside][:size], unsure]
         guess = self.proba(items, sample) + _FLOOR
         cleared = guess * ~across.link.signs
         share = plain[across.owner[sample], None]
-        guess = sum(s * each / each.sum(axis=1, keepdims=True) for s, each in ((share, cleared), (1 - share, guess)))
+        guess = share * cleared / cleared.sum(axis=1, keepdims=True) + (1 - share) * guess / guess.sum(axis=1)[:, None]
         sizes = np.array([len(sample) - len(unsure), len(unsure)])
         guess *= np.repeat(np.minimum(worth / np.maximum(sizes, 1), 1), sizes)[:, None]
         # Guesses cannot be tested on new groups, so the learner is spared its check on those.

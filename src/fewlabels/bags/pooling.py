@@ -18,6 +18,8 @@ from fewlabels.learners.auto import AutoLearner
 from fewlabels.learners.logistic import softmax
 
 _FLOOR = 0.01
+_A_BAG = 10  # labels of instances that one of a bag is worth beforehand
+_EVEN = 2.0  # imagined bags of each class
 _POOL_BAGS, _WEIGHED_BAGS = 30, 300
 _WEIGHT_DEVIATION, _FREE_DEVIATION, _SHIFT_DEVIATION = 0.4, 0.25, 1.0
 
@@ -37,7 +39,7 @@ class Pooling(BaseEstimator):
     @serial_blas
     def learn(self, items: Items, rows: Ints, targets: Floats) -> Self:
         """Fit to soft targets of shape (len(rows), classes)."""
-        across, n_given = items.across, targets.sum()
+        across, given = items.across, targets.sum(axis=0)
         assert across is not None
         rows, targets = _with_implied(across, rows, targets)
         self.bags_ = BagClassifier(self.random_state).learn(items, rows, targets)
@@ -55,11 +57,13 @@ class Pooling(BaseEstimator):
         linked, free = self._findings(items, rows[weighed])
         self.centre_ = free.sum(axis=0) / max(len(free), 1)
         n_marks, two = across.targets.sum(), float(len(self.bags_.seen_) > 1)
-        of_bags = two * (10 * n_given + 1) / (10 * n_given + 1 + n_marks)
+        of_bags = two * (_A_BAG * given.sum() + 1) / (_A_BAG * given.sum() + 1 + n_marks)
         usual = np.array([of_bags, max(1 - of_bags, 0.5 * n_marks / (n_marks + 40))])
         members = np.dstack([logs[weighed], linked])
-        self.weights_, self.free_ = _fit_weights(members, free - self.centre_, targets[weighed], usual)
-        self.weights_[0] *= two
+        # Bags that count as labelled for holding a sign are never plain, so they must not set the classes' shares.
+        shares, held = (given + _EVEN) * (targets.sum(axis=0) > 0), np.maximum(targets.sum(axis=0), 1e-9)
+        fair = two * targets[weighed] * np.minimum(shares / shares.sum() * held.sum() / held, 1)
+        self.weights_, self.free_ = _fit_weights(members, free - self.centre_, fair, usual)
         return self
 
     def _learn_instances(self, items: Items, across: Across) -> None:
@@ -69,6 +73,8 @@ class Pooling(BaseEstimator):
         pool = gather(items, np.union1d(items.shuffled("pooling")[:_POOL_BAGS], marked[:_POOL_BAGS]))[0].instances
         self.width_, self.scaling_ = pool.shape[1], fit_scaling(pool)
         seen = Items.ready(scale(np.vstack([*parts, pool]), self.scaling_))
+        # With their groups, the learner is no surer of a new bag's instances than held-out groups bear out.
+        seen = replace(seen, group=np.r_[items.units[np.sort(across.bags)], np.full(len(pool), -1)])
         self.instances_ = AutoLearner(self.random_state).learn(seen, np.arange(len(targets)), targets)
 
     def _findings(self, items: Items, rows: Ints) -> tuple[Floats, Floats]:

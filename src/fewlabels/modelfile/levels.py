@@ -1,27 +1,29 @@
 """Predictions at one level from a model of the other."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from fewlabels.core.arrays import Floats, Ints, Values
+from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError
 from fewlabels.core.ids import IdIndex
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.learner import Learner
 from fewlabels.core.link import Link
+from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import track
 from fewlabels.learners.logistic import softmax
 from fewlabels.sources.instances import instances_of, origin_of
-from fewlabels.sources.tiles import tile_blocks
+from fewlabels.sources.tiles import owners, tile_blocks
 
 ODDS_RANGE = (-4.0, 4.0)
 """The log odds of a plain and of a telling instance."""
 
-_FLOOR = 1e-6
+_FLOOR, _LEAST_HELD = 1e-6, 0.1
 
 
 def instance_proba(learner: Learner, recipe: Recipe, items: Items) -> tuple[Values, Floats]:
@@ -62,12 +64,21 @@ def proba_from_scores(learner: Any, bags: Items, score_range: Floats | None, cau
     return tiles.ids, ordered
 
 
-class InstanceOdds:
-    """A learner of instances in the place of a bag learner, for some bags. Its scores are log odds."""
+def within_bags(made: Predictions, signs: Bools, bags: Items, plain: Floats) -> Predictions:
+    """Instances' predictions, with the odds of a sign lowered in each bag that is likelier `plain` than not.
 
-    def __init__(self, learner: Learner, recipe: Recipe, link: Link, bags: Items) -> None:
-        ids, proba = instance_proba(learner, recipe, bags)
-        self._index, self._shares = IdIndex(ids), (proba @ link.speaks).clip(_FLOOR, 1 - _FLOOR)
+    A bag's model may be wrong, so the odds fall tenfold at most, and a clear sign still shows.
+    """
+    held = np.append(np.clip(2 * (1 - plain), _LEAST_HELD, 1), 1)[owners(bags, Items(made.ids, made.belief))]
+    odds = made.belief * np.where(signs, held[:, None], 1)
+    return replace(made, belief=odds / odds.sum(axis=1, keepdims=True))
+
+
+class InstanceOdds:
+    """Predictions for the instances of some bags, in the place of a bag learner. Its scores are log odds."""
+
+    def __init__(self, made: Predictions, link: Link) -> None:
+        self._index, self._shares = IdIndex(made.ids), (made.belief @ link.speaks).clip(_FLOOR, 1 - _FLOOR)
 
     def instance_scores(self, bags: Items, row: int) -> Floats:
         """The scores in one bag, of shape (instances, classes of bags)."""

@@ -22,18 +22,19 @@ from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import track
 from fewlabels.core.scale import Scale
 from fewlabels.modelfile.archive import write_archive
+from fewlabels.modelfile.either_level import predictions_at
 from fewlabels.modelfile.estimator import LEARNER_METHODS
 from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import deciding_slides, scored_bags
-from fewlabels.modelfile.levels import ODDS_RANGE, InstanceOdds, instance_proba, pooled_proba, proba_from_scores
+from fewlabels.modelfile.levels import (
+    ODDS_RANGE,
+    InstanceOdds,
+)
 from fewlabels.modelfile.methods import Unsavable
 from fewlabels.sources import read_answers, read_items
-from fewlabels.sources.gathering import as_bags
-from fewlabels.sources.instances import instances_of, origin_of
+from fewlabels.sources.instances import instances_of
 from fewlabels.sources.items import broken_rows
 from fewlabels.sources.levels import Pool, with_levels
-from fewlabels.sources.slides import open_slides
-from fewlabels.sources.tiles import owners
 from fewlabels.tables.frames import table_like
 
 _INSTANCES_AT_ONCE = 100_000
@@ -99,27 +100,10 @@ class Model:
 
     def predictions(self, source: Any, level: Any = None) -> Predictions:
         """Ids, labels and probabilities together. With `level`, for each "item" or each "bag", whichever had labels."""
-        model = self if level is None else self.at(level)
-        if model is None:
-            return self._across(source)
-        if level is not None and model.level == Level.ITEM and (slides := _slides_of(source)) is not None:
-            return Predictions(*instance_proba(model.learner, model.recipe, slides), model.scale, model.class_weights)
-        items = model.read(source)
-        return Predictions(items.ids, model._proba(items), model.scale, model.class_weights)
+        return predictions_at(self, source, level)
 
-    def _across(self, source: Any) -> Predictions:
-        """For the level that had no labels."""
-        if self.level == Level.BAG:
-            cause = self.score_columns.get("score", 1)
-            ids, proba = proba_from_scores(self.learner, self.read(source), self.score_range, cause)
-        else:
-            items = _slides_of(source) or self.read(source)
-            bags, made = as_bags(items), self.predictions(items, Level.ITEM)
-            owner = owners(bags, Items(made.ids, made.belief))
-            ids, proba = bags.ids, pooled_proba(self.checked_link(), owner, made.belief, len(bags))
-        return Predictions(ids, proba, self.scale, np.ones(proba.shape[1]))
-
-    def _proba(self, items: Items) -> Floats:
+    def proba(self, items: Items) -> Floats:
+        """The learner's probabilities for items that `read` gave."""
         if items.instances is None:
             return self.learner.proba(items)
         # A bag learner keeps a summary of each bag that it reads, for refits. Here there are none to keep them for.
@@ -164,8 +148,8 @@ class Model:
         if model is None:
             raise InputError("This model learnt from single items, not from bags. Use predict_proba.")
         bags, scorer = model.read(source), model.learner
-        if (inner := model._scoring_model) is not None:
-            scorer = InstanceOdds(inner.learner, inner.recipe, model.checked_link(), bags)  # type: ignore[assignment]
+        if model._scoring_model is not None:
+            scorer = InstanceOdds(model.predictions(bags, Level.ITEM), model.checked_link())  # type: ignore[assignment]
         return scored_bags(scorer, bags, model.score_columns, smooth)
 
     @property
@@ -262,9 +246,3 @@ class Model:
             example = model.learner.example()
         Predictions(example.ids, model.learner.proba(example), model.scale, model.class_weights).columns()
         return model
-
-
-def _slides_of(source: Any) -> Items | None:
-    """A source that has an array for each slide, unread."""
-    found = origin_of(source) if isinstance(source, Items) else open_slides(source)
-    return found if found is not None and found.instances is not None else None

@@ -102,7 +102,7 @@ def _lone_odds(instances: Ratings, owner: Ints, signs: Bools, plain: Floats) -> 
     rate = np.minimum((false + _IMAGINED * SLIP) / (seen + _IMAGINED), _FINDS)
     each = np.where(said, np.log(_FINDS / rate), np.log((1 - _FINDS) / (1 - rate)))
     spotless = np.bincount(instances.target, said & (rate < 2 * SLIP), len(owner)) > 0
-    return np.bincount(instances.target, each, len(owner)), spotless
+    return np.bincount(instances.target, each, len(owner)).astype(float), spotless
 
 
 def _bag_odds(odds: Floats, owner: Ints, n_bags: int) -> Floats:

@@ -83,7 +83,7 @@ class Panel:
             stated=stated,
             smoothed=not isinstance(priors, str),
             linked=linked,
-            planned=2 * np.count_nonzero(ratings.selected[fallible] != Selected.GIVEN) > len(target[fallible]),
+            planned=bool(2 * np.count_nonzero(ratings.selected[fallible] != Selected.GIVEN) > len(target[fallible])),
         )
 
     def among(self, raters: Ints) -> Self:

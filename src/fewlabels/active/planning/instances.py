@@ -34,9 +34,10 @@ def instance_targets(fitted: Fitted, n: int, among: Values | None, pending: Valu
         free &= promising if guided else possible
 
     learnt = len(ratings) > 0 and ratings.scale.kind != "continuous" and np.ptp(ratings.label) > 0
-    rated = (tiles.evidence.rows, tiles.evidence.belief) if len(ratings) else (np.empty(0, np.intp), np.empty((0, 0)))
+    none = np.empty(0, np.intp)
+    rated, belief = (tiles.evidence.rows, tiles.evidence.belief) if len(ratings) else (none, np.empty((0, 0)))
     learner = tiles.learner if learnt else None
-    situation = Situation(items, *rated, rated[0][:0], n, learner, seed, tiles.class_weights, ratings.scale)
+    situation = Situation(items, rated, belief, none, n, learner, seed, tiles.class_weights, ratings.scale)
     settings = fitted.settings
     asked = next_questions(settings.strategy, situation, ~free, lambda: tiles.history, settings.audit * audited)
     new, rows = asked.rows, np.r_[asked.rows, np.flatnonzero(begun)]
@@ -47,7 +48,7 @@ def instance_targets(fitted: Fitted, n: int, among: Values | None, pending: Valu
     worth *= 1 if guided or learnt else _IN_THE_DARK
     if learner is None:
         return Targets(Level.ITEM, ratings, rows, None, worth, len(new), audit)
-    prior, evidence = np.tile(rated[1].mean(axis=0), (len(items), 1)), tiles.evidence
+    prior, evidence = np.tile(belief.mean(axis=0), (len(items), 1)), tiles.evidence
     prior[new] = learner.proba(items, new)
     if evidence.predicted is not None:
         prior[evidence.rows] = evidence.predicted
