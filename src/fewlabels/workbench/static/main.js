@@ -8,7 +8,7 @@ import { showBanners } from "./parts/banners.js";
 import { applyTheme, drawBar } from "./parts/bar.js";
 import { fill } from "./parts/dom.js";
 import { bindKeys, showShortcuts } from "./parts/keys.js";
-import { count, loading, message, toast } from "./parts/widgets.js";
+import { button, count, loading, message, toast } from "./parts/widgets.js";
 import { bulk } from "./views/bulk.js";
 import { check, label } from "./views/label.js";
 import { progress } from "./views/progress.js";
@@ -51,6 +51,7 @@ function run() {
     markOpen(view.under ?? view.name);
     root.focus();
     if (view.labels && !session.project.classes.length) noClasses(root);
+    else if (view.labels && session.project.warning && session.project.shows !== "picture") noImages();
     else view.open(root, viewing.signal, new URLSearchParams(query));
   };
   addEventListener("hashchange", open, { signal });
@@ -63,6 +64,11 @@ function run() {
   showBanners(signal);
   follow(signal);
   open();
+}
+
+function noImages() {
+  const again = button("Look again", () => location.reload());
+  fill(root, message("missing", "There are no images to show", "Labelling can go on once they are found. No label is lost.", again));
 }
 
 function lockOut() {

@@ -4,7 +4,6 @@ import { announce, session } from "./session.js";
 import { token } from "./token.js";
 
 const PATIENCE_MS = 20_000;
-const FROM_A_PROXY = [502, 503, 504];
 
 /** `status` is 0 where the server did not answer. */
 class Refusal extends Error {
@@ -46,11 +45,12 @@ async function request(url, kind, options = {}) {
     response = null;
   }
   const { error } = (await response?.json().catch(() => null)) ?? {};
-  const answered = response && (error || !FROM_A_PROXY.includes(response.status));
-  reached(Boolean(answered));
+  // Any other answer is a proxy's, or that of another program on the port, and must not cost a label.
+  const answered = typeof error === "string" || response?.status === 500;
+  reached(answered);
   if (!answered) throw new Refusal(0, "The server cannot be reached.");
   if (response.status === 401) announce("revoked");
-  throw new Refusal(response.status, error ?? `The server answered with error ${response.status}.`);
+  throw new Refusal(response.status, error ?? "The server met a fault.");
 }
 
 function reached(yes) {

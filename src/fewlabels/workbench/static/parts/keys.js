@@ -39,7 +39,7 @@ function names({ key, code, shiftKey, ctrlKey, metaKey, altKey }) {
   if (ctrlKey || metaKey) return shiftKey ? [] : [`Ctrl+${name}`];
   if (shiftKey && (letter || key.length > 1)) return [`Shift+${name}`];
   // On a French keyboard the top row types digits only with Shift.
-  return [name, !shiftKey && /^Digit(\d)$/.exec(code)?.[1]];
+  return [!shiftKey && /^Digit(\d)$/.exec(code)?.[1], name];
 }
 
 function belongsTo(control, key) {

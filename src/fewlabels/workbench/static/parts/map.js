@@ -49,7 +49,7 @@ export function mapPanel(scene, signal, layer) {
     const share = (name, n = guess.counts[name] ?? 0) => h("li.row", chip(name), h("span.grow"), h("span.note.number", number(n)), h("span.number.share", percent(n / total)));
     fill(legend,
       label === null
-        ? [h("ul", { "aria-label": "Legend" }, classNames().map((name) => share(name))), h("p.note", "Stronger colour is surer. Gaps are kept for testing, or were labelled by others.")]
+        ? [h("ul", { "aria-label": "Legend" }, classNames().map((name) => share(name))), h("p.note", "Stronger colour is surer. ", scene.cells && "Cells kept for testing have none.")]
         : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
       guess.label && h("p.note", `The model takes the whole slide for ${guess.label}, and is ${percent(guess.confidence)} sure.`));
   });

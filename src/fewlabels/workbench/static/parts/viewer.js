@@ -28,6 +28,7 @@ export class Viewer {
   #layers = new Map();
   #lasso = [];
   #open = true;
+  #pinched = false; // the finger that is lifted last must not draw
 
   /** `mark` is given one point or a polygon, in the slide's pixels. `fault` is given why a tile cannot be read. */
   constructor(parent, scene, { mark, fault }) {
@@ -47,7 +48,8 @@ export class Viewer {
     this.osd.addHandler("canvas-click", (event) => event.quick && this.#marks(event) && mark([this.#pixel(event.position)]));
     this.osd.addHandler("canvas-drag", (event) => this.#drag(event));
     this.osd.addHandler("canvas-drag-end", () => this.#release());
-    this.osd.addHandler("canvas-pinch", () => this.#trace([]));
+    this.osd.addHandler("canvas-pinch", () => ((this.#pinched = true), this.#trace([])));
+    this.osd.addHandler("canvas-press", () => (this.#pinched = false));
   }
 
   /** Put up a layer at a height in the stack, or with no route take it down. The old one stays until the new one has loaded. */
@@ -137,7 +139,7 @@ export class Viewer {
     });
   }
 
-  #marks = (event) => this.marking && !event.shift;
+  #marks = (event) => this.marking && !event.shift && !this.#pinched;
 
   // In OpenSeadragon's own coordinates every layer is one unit wide.
   #pixel(position) {

@@ -61,7 +61,7 @@ function showLink({ name, link }) {
     body: [
       h("p.soft", "It is shown only this once. Whoever has it labels under this name, so send it privately."),
       h(".row", input, copy),
-      LOOPBACK.includes(location.hostname) && h("p.note", "This address works only on this computer. The manual's page on serving a team shows how to reach it from others."),
+      LOOPBACK.includes(location.hostname) && h("p.note", "This address works only on this computer. To reach it from others, see “Serving a team” in the manual."),
     ],
   });
   input.select();

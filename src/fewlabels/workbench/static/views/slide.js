@@ -94,6 +94,7 @@ function showSlide(root, signal, query, scene, picker) {
 
   on("sent", ({ entry, answer }) => {
     if (entry.route !== "scene/labels") return;
+    if (answer.batch === null) undo.actions = undo.actions.filter((action) => action.entry.key !== entry.key);
     drawMine();
     const kept = answer.kept_back > 0 && h("span.soft", `${answer.kept_back} kept back for testing`);
     if (entry.undo) toast(`${count(answer.undone ?? 0, "label")} taken back`);
