@@ -10,26 +10,26 @@ from fewlabels.core.items import Items
 from fewlabels.tables.headers import name_key
 
 Knots = dict[str, Floats]
-"""For each marker, some of its means in order, above the share of the cells that is below each."""
+"""For each marker, some of its means in order, above their ranks in units of the ranks' standard deviation."""
 
 _KNOTS = 200
-_SAY = 3.0
+_SAY = 1.2
 
 
 def knots_of(items: Items, rows: Ints, channels: Sequence[str]) -> Knots:
-    """For each feature that is named after a channel. Ties count as half.
+    """For each feature that is named after a channel. Tied cells share their middle rank.
 
-    >>> cells = Items(np.arange(4), np.array([[0.0, 5], [0, 6], [0, 7], [9, 8]]), ("CD8", "area"))
+    >>> cells = Items(np.arange(4), np.array([[0.0, 5], [0, 6], [9, 7], [9, 8]]), ("CD8", "area"))
     >>> {name: knots.tolist() for name, knots in knots_of(cells, np.arange(4), ["CD8"]).items()}
-    {'cd8': [[0.0, 9.0], [0.375, 0.875]]}
+    {'cd8': [[0.0, 9.0], [1.0, 3.0]]}
     """
     knots, markers = {}, set(map(name_key, channels))
     for place, name in enumerate(map(name_key, items.names)):
         if name in markers:
             means = np.sort(items.features[rows, place])
             values = np.unique(np.quantile(means, np.linspace(0, 1, _KNOTS), method="nearest"))
-            below = means.searchsorted(values) + means.searchsorted(values, side="right")
-            knots[name] = np.array([values, below / (2 * len(means))])
+            ranks = means.searchsorted(values) + means.searchsorted(values, side="right")
+            knots[name] = np.array([values, ranks / (np.interp(means, values, ranks).std() or 1)])
     return knots
 
 
