@@ -123,3 +123,15 @@ def test_a_learner_that_repeats_its_labels_does_not_show_them(bench_of):
     bench.reporter.step()
     held_out = Snapshot.of(bench.project).loop().cross_validated()
     np.testing.assert_allclose(bench.desk.model.items.proba[::2], held_out[::2], atol=1e-6)
+
+
+def test_the_audit_does_not_draw_from_what_the_grids_left(table_bench):
+    table_bench.work(10)
+    table_bench.train()
+    for label in "ab":
+        table_bench.owner.say(dict.fromkeys(table_bench.owner.ids("grid", label=label, n=80), label))
+    board, audit = table_bench.desk.board, table_bench.work(300, audit=True)
+    hinted, order = table_bench.said("hinted"), [board.ids[row] for row in board.audit_order]
+    assert not any(map(hinted.get, order[: max(map(order.index, audit))]))
+    assert len(audit) > 25
+    assert table_bench.owner.call("next")["left"] > 50

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from fewlabels.core.answers import Selected
@@ -102,3 +103,15 @@ def test_slides_of_features_are_asked_about_whole(bench_of, slides):
     assert bench.train()["state"] == "ready"
     assert sorted(first + bench.work(5)) == sorted(bench.truth)
     assert set(bench.said("level").values()) == {1}
+
+
+@pytest.mark.parametrize("learner", ["auto", "miles"])
+def test_once_slide_labels_lead_the_queue_and_the_figures_are_about_slides(bench_of, learner):
+    size = np.random.default_rng(0).normal(size=(40, 4))
+    size[1::2, 0] += 9
+    table = {"id": [f"t{n}" for n in range(160)], "bag": [f"s{n // 4}" for n in range(160)], "size": size.ravel()}
+    bench = bench_of(table, {f"s{n}": "ab"[n % 2] for n in range(40)}, learner=learner)
+    bench.owner.say(dict(list(bench.truth.items())[:20]))
+    assert bench.train()["state"] == "ready"
+    assert bench.owner.call("progress")["estimate"]["accuracy"] > 0.9
+    assert set(bench.work(20)) == set(list(bench.truth)[20:])

@@ -116,7 +116,7 @@ def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", 
     path = project.folder / kept["file"]
     earlier, later = pl.read_parquet(project.file(before["file"])), pl.read_parquet(path)
     stays = pl.Series(new.index.find(old.ids) < 0)
-    if differing := (set(earlier.columns) ^ set(later.columns)) - {"label", "rater", "group"}:
+    if differing := (set(earlier.columns) ^ set(later.columns)) - {"label", "rater", "group", "bag"}:
         raise InputError(
             f"The columns of {new.source} are not those of the project's items, such as {min(differing)!r}. Give "
             "items of the same kind, or make a new project."

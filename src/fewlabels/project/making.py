@@ -80,7 +80,8 @@ def _checked(model: dict[str, Any], names: list[str]) -> dict[str, Any]:
         raise InputError("The workbench labels classes. For measurements, use suggest and train.")
     if not names and (model.get("positive"), model.get("threshold")) != (None, None):
         raise InputError("A positive class or a threshold needs the classes. Give them with --classes.")
-    settings = ActiveLearner([[0.0]], names or None, **model).settings
+    # The learner has to wait for the real items, since it may need their pixels or bags.
+    settings = ActiveLearner([[0.0]], names or None, **{**model, "learner": "auto"}).settings
     positive = None if model.get("positive") is None else Scale("categorical", tuple(names)).code(model["positive"])
     return {**model, "positive": positive, "audit": settings.audit, "random_state": settings.seed}
 
@@ -92,6 +93,8 @@ def _fill(
 
     if is_network_file(model.get("learner", "auto")):
         network = Path(model.pop("learner")).expanduser()
+        if not network.is_file():
+            raise InputError(f"There is no file {network}. Give a learner's name, or the file that meta-train wrote.")
         model["learner_file"] = shutil.copyfile(network, draft / "network.safetensors").name
     items, kept = write_items(draft, source, reading)
     create_store(draft)

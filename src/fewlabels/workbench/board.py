@@ -19,8 +19,8 @@ class Board:
 
     Attributes
     ----------
-    labelled, settled : arrays of bool
-        Which rows have a label from anyone, and which have a label or a skip.
+    labelled, settled, hinted : arrays of bool
+        Which rows have a label from anyone, which have a label or a skip, and which have only hinted labels.
     kept : array of bool
         The start of the audit's order. No guess for these rows is ever shown, so that there is always a fair
         sample to be asked with no hint. As the pool grows, rows only leave it.
@@ -37,7 +37,7 @@ class Board:
         self.audit_order, self.spare_order = audit_order(self.items, seed), self.items.shuffled(f"spare {seed}")
         kept_share = min(1 / 4, max(1 / 10, 40 / n), 1000 / n) if self.share else 0
         self.kept: Bools = self.items.index.lots(f"audit {seed}") < kept_share * 2.0**64
-        self.labelled, self.settled = np.zeros((2, n), bool)
+        self.labelled, self.settled, self.hinted = np.zeros((3, n), bool)
         self._labels, self._seen, self._bags = project.log.labels, 0, set(self.bags)
 
     def catch_up(self) -> None:
@@ -46,7 +46,14 @@ class Board:
         for target in labels.changed[self._seen :]:
             if (row := self.row(target)) is not None:
                 self.labelled[row], self.settled[row] = target in labels.labelled, target in labels.standing
+                self.hinted[row] = self.settled[row] and all(label.hinted for label in labels.standing[target])
         self._seen = len(labels.changed)
+
+    @property
+    def fair_order(self) -> Ints:
+        """The audit's order, up to where hints have taken items out of it: what they leave is the hard part."""
+        spoilt = np.flatnonzero((self.hinted & ~self.kept)[self.audit_order])
+        return self.audit_order[: spoilt[0]] if len(spoilt) else self.audit_order
 
     @property
     def counts(self) -> tuple[int, int]:

@@ -41,6 +41,7 @@ class Child:
     def stop(self) -> None:
         """End the job at once. Its writes are whole or absent."""
         self.process.kill()
+        self.process.wait()
 
 
 ENDED = State("failed", "The process that does this work ended, perhaps for lack of memory.")

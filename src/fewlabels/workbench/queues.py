@@ -68,7 +68,7 @@ class _Dealer:
         # hard part of the pool, and only the reserve is still a fair sample.
         if of_bags or not any(desk.shown.to.values()):
             yield from (q for q in self.queues.draws if self._new(q.target) and not desk.hinted(self.rater, q.target))
-        for target in filter(self._new, () if of_bags else self._walk(self.board.audit_order, self.board.settled)):
+        for target in filter(self._new, () if of_bags else self._walk(self.board.fair_order, self.board.settled)):
             if desk.hinted(self.rater, target):
                 return
             yield Question(*target, Selected.AUDIT, 1 / PLAIN)

@@ -1,5 +1,6 @@
 """Running the server: its address, and one at a time for a project."""
 
+import gc
 import os
 import socket
 import sqlite3
@@ -39,6 +40,7 @@ def serve(
         local = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
         project.set(address=public or local, port=port)
         ready(local)
+        gc.freeze()  # a full collection would walk all the modules and the log, with a rater waiting
         options = {"access_log": False, "log_level": "warning", "ws": "none", "server_header": False}
         uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=3, **options)).run([listener])  # type: ignore[arg-type]
 
