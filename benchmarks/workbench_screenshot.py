@@ -20,7 +20,7 @@ ROUNDS, BATCH = 4, 10
 def by_colour(image, x, y, size, **_):
     tile = image[round(y) : round(y + size), round(x) : round(x + size)]
     red, _, blue = tile.mean(axis=(0, 1))
-    return "stained gland" if red - blue > 25 else "background" if tile.min() > 210 else "stroma"
+    return "stained gland" if red - blue > 25 else "background" if tile[..., 0].std() < 9 and blue > 215 else "stroma"
 
 
 def main():

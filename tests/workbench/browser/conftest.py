@@ -37,6 +37,7 @@ class Site:
     def start(self):
         listener = socket.create_server(("127.0.0.1", self.port))
         self.port = listener.getsockname()[1]
+        self.bench.project.set(address=f"http://127.0.0.1:{self.port}")
         config = uvicorn.Config(self.bench.app, lifespan="off", ws="none", log_config=None, timeout_graceful_shutdown=1)
         self.server = uvicorn.Server(config)
         self.thread = threading.Thread(target=self.server.run, args=[[listener]], daemon=True)
@@ -47,7 +48,7 @@ class Site:
         self.thread.join()
 
     def link(self, rater="owner"):
-        return f"http://127.0.0.1:{self.port}/#token={self.bench.project.invite(rater).partition('=')[2]}"
+        return self.bench.project.invite(rater)
 
     def teach(self, n=10):
         """Give the owner's first labels, and fit."""

@@ -46,6 +46,18 @@ def test_no_item_is_labelled_unseen(pictures, visit):
     assert pictures.said() == {held: "blue"}
 
 
+def test_an_image_that_has_gone_can_only_be_skipped(pictures, visit, tmp_path):
+    (gone,) = pictures.bench.owner.ids(n=1)
+    (tmp_path / "images" / gone).unlink()
+    tab = visit(pictures.link(), faults="status of 40[04]")
+    expect(tab.page.get_by_text("This image cannot be shown")).to_be_visible()
+    expect(tab.page.locator(".panel.idle")).to_be_visible()
+    tab.page.keyboard.type("1s")
+    assert tab.ready() != gone
+    tab.settle()
+    assert pictures.said() == {gone: "skip"}
+
+
 def test_a_table_on_a_tablet_with_many_classes_and_names_that_look_like_markup(serve, visit):
     classes = [*"abcdefghij", "<img src=x onerror=alert(1)>", "last"]
     rows = {"id": ["<b>one</b>", "two", "three"], "age": [61, 47, 30], "site": ["<i>arm</i>", "leg", "leg"]}

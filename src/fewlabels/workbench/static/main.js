@@ -55,12 +55,23 @@ function run() {
     else view.open(root, viewing.signal, new URLSearchParams(query));
   };
   addEventListener("hashchange", open, { signal });
-  on("classes", () => view.labels && (root.querySelector(".panel") && toast("The classes have changed. Check their keys."), open()), signal);
+  on(
+    "classes",
+    () => view.labels && (root.querySelector(".panel") && toast("The classes have changed. Check their keys."), open()),
+    signal,
+  );
   on("outbox", () => pending().length || refresh().catch(() => {}), signal);
-  bindKeys(() => [
-    ...tabs.map(({ name, title, key }) => ({ keys: [`Shift+${key}`], help: `Go to ${title}`, run: () => (location.hash = name) })),
-    { keys: ["?"], help: "Show this list", run: showShortcuts },
-  ], signal);
+  bindKeys(
+    () => [
+      ...tabs.map(({ name, title, key }) => ({
+        keys: [`Shift+${key}`],
+        help: `Go to ${title}`,
+        run: () => (location.hash = name),
+      })),
+      { keys: ["?"], help: "Show this list", run: showShortcuts },
+    ],
+    signal,
+  );
   showBanners(signal);
   follow(signal);
   open();
@@ -68,7 +79,15 @@ function run() {
 
 function noImages() {
   const again = button("Look again", () => location.reload());
-  fill(root, message("missing", "There are no images to show", "Labelling can go on once they are found. No label is lost.", again));
+  fill(
+    root,
+    message(
+      "missing",
+      "There are no images to show",
+      "Labelling can go on once they are found. No label is lost.",
+      again,
+    ),
+  );
 }
 
 function lockOut() {
@@ -79,7 +98,14 @@ function lockOut() {
   document.querySelector("dialog")?.close();
   const waiting = session.status ? pending().length : 0;
   const kept = waiting ? ` ${count(waiting, "answer")} kept in this browser will be sent when you open it.` : "";
-  fill(root, message("link", "This link does not work", `It was revoked, or is not complete. Ask the project's owner for a new one.${kept}`));
+  fill(
+    root,
+    message(
+      "link",
+      "This link does not work",
+      `It was revoked, or is not complete. Ask the project's owner for a new one.${kept}`,
+    ),
+  );
 }
 
 async function start() {
@@ -87,7 +113,14 @@ async function start() {
     await refresh();
   } catch (error) {
     if (signedIn.signal.aborted) return null;
-    fill(root, message("alert", error.status ? "The project did not open" : "The server cannot be reached", `${error.status ? error.message : "Any unsent answers are kept in this browser."} This page keeps trying.`));
+    fill(
+      root,
+      message(
+        "alert",
+        error.status ? "The project did not open" : "The server cannot be reached",
+        `${error.status ? error.message : "Any unsent answers are kept in this browser."} This page keeps trying.`,
+      ),
+    );
     return setTimeout(start, RETRY_MS);
   }
   return run();
@@ -95,5 +128,14 @@ async function start() {
 
 applyTheme();
 on("revoked", lockOut);
-fill(root, token ? loading() : message("link", "Open your link", "Each rater has a link of their own. The project's owner can make one for you, on the Project page or with “fewlabels invite”."));
+fill(
+  root,
+  token
+    ? loading()
+    : message(
+        "link",
+        "Open your link",
+        "Each rater has a link of their own. The project's owner can make one for you, on the Project page or with “fewlabels invite”.",
+      ),
+);
 if (token) start();

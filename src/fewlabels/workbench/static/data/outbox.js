@@ -78,7 +78,7 @@ async function flush() {
   if (sending) return;
   sending = true;
   clearTimeout(retry);
-  for (let entry; ([entry] = pending()).length; ) {
+  for (let entry; ([entry] = pending()).length;) {
     try {
       announce("sent", { entry, answer: await deliver(entry) });
     } catch (error) {

@@ -25,7 +25,12 @@ export class Queue {
       for (const item of body.labels ?? []) this.#answered[undo ? "delete" : "add"](nameOf(item));
     }
     const ask = () => get(route, { ...query, n: Math.min(MOST, AHEAD + this.#passed + pending().length) });
-    this.refill = newest(signal, ask, (answer) => this.#take(answer), (error) => this.#fail(error));
+    this.refill = newest(
+      signal,
+      ask,
+      (answer) => this.#take(answer),
+      (error) => this.#fail(error),
+    );
     on("outbox", () => pending().length || this.refill(), signal);
     on("back setup model", () => this.refill(), signal);
     on("undone", () => (this.#answered.clear(), (this.items = []), this.refill()), signal);

@@ -29,6 +29,9 @@ export function newest(signal, ask, then, otherwise) {
   return async (...given) => {
     const call = ++calls;
     const wanted = () => call === calls && !signal.aborted;
-    await ask(...given).then((answer) => wanted() && then(answer), (error) => wanted() && otherwise?.(error));
+    await ask(...given).then(
+      (answer) => wanted() && then(answer),
+      (error) => wanted() && otherwise?.(error),
+    );
   };
 }

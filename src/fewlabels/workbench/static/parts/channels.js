@@ -28,7 +28,9 @@ export async function prepareChannels(image) {
 /** What to add to the address of a picture or a tile. */
 export function channelQuery() {
   if (!channels) return { outline };
-  const parts = channels.flatMap(({ on, colour, low, high }, index) => (on ? `${index}:${colour.slice(-6)}:${low}:${high}` : []));
+  const parts = channels.flatMap(({ on, colour, low, high }, index) =>
+    on ? `${index}:${colour.slice(-6)}:${low}:${high}` : [],
+  );
   return { channels: parts.join() || ALL_OFF, outline };
 }
 
@@ -54,7 +56,8 @@ export function channelPanel(current) {
   const toggle = (channel) => {
     const used = channels.filter(({ on }) => on).map(({ colour }) => colour.toLowerCase());
     channel.on = !channel.on;
-    if (channel.on && used.includes(channel.colour.toLowerCase())) channel.colour = SPARE.find((c) => !used.includes(c)) ?? channel.colour;
+    if (channel.on && used.includes(channel.colour.toLowerCase()))
+      channel.colour = SPARE.find((c) => !used.includes(c)) ?? channel.colour;
     changed();
     drawRows();
   };
@@ -66,7 +69,11 @@ export function channelPanel(current) {
     });
   const drawRows = () => {
     const shown = channels.filter(({ on }) => on);
-    fill(rows, shown.length > 0 && h(".channel.note", h("span", "Black at"), h("span", "Full at")), shown.map(channelRow));
+    fill(
+      rows,
+      shown.length > 0 && h(".channel.note", h("span", "Black at"), h("span", "Full at")),
+      shown.map(channelRow),
+    );
     paintPills();
   };
   rows.addEventListener("input", paintPills);
@@ -78,11 +85,22 @@ export function channelPanel(current) {
   };
   const draw = () => {
     if (!channels) return;
-    fill(element,
-      h(".row", h("h3.grow", "Channels"),
-        button("Outline", toggleOutline, { look: "quiet", key: "x", "aria-pressed": String(outline), "data-focus": "outline" }),
-        button("Reset", () => reset().catch((error) => toast(error.message)), { look: "quiet", "data-focus": "reset" })),
-      h(".pills", channels.map(pill)), rows);
+    fill(
+      element,
+      h(
+        ".row",
+        h("h3.grow", "Channels"),
+        button("Outline", toggleOutline, {
+          look: "quiet",
+          key: "x",
+          "aria-pressed": String(outline),
+          "data-focus": "outline",
+        }),
+        button("Reset", () => reset().catch((error) => toast(error.message)), { look: "quiet", "data-focus": "reset" }),
+      ),
+      h(".pills", channels.map(pill)),
+      rows,
+    );
     drawRows();
   };
   return { element, draw: () => element.hasChildNodes() || draw() };
@@ -97,12 +115,18 @@ function channelRow(channel) {
       if (channel.high <= channel.low) channel.high = channel.low + most / 1000;
       changed();
     };
-    return slider(Math.sqrt(Math.max(0, channel[which]) / most), move, { step: 0.005, title, "aria-label": `${title} of ${name}` });
+    return slider(Math.sqrt(Math.max(0, channel[which]) / most), move, {
+      step: 0.005,
+      title,
+      "aria-label": `${title} of ${name}`,
+    });
   };
   const recolour = (event) => ((channel.colour = event.target.value), changed());
-  return h(".channel",
+  return h(
+    ".channel",
     h("input", { type: "color", value: channel.colour, "aria-label": `Colour of ${name}`, oninput: recolour }),
     h("span.clip", { title: name }, name),
     end("low", "Black level"),
-    end("high", "Full level"));
+    end("high", "Full level"),
+  );
 }

@@ -21,22 +21,42 @@ export function colours(name) {
 }
 
 export function swatch(name) {
-  return h("span.swatch", { style: colours(name), "aria-hidden": "true" }, name === SKIP ? "?" : keyOf(name)?.toUpperCase());
+  return h(
+    "span.swatch",
+    { style: colours(name), "aria-hidden": "true" },
+    name === SKIP ? "?" : keyOf(name)?.toUpperCase(),
+  );
 }
 
-export const chip = (name) => h("span.chip", { title: name }, swatch(name), h("span.clip", name === SKIP ? "Skipped" : name));
+export const chip = (name) =>
+  h("span.chip", { title: name }, swatch(name), h("span.clip", name === SKIP ? "Skipped" : name));
 
 /** A button for each class. `beside` gives a class's figure, and `chosen` is the one shown as pressed. */
 export function classButtons(choose, { beside, chosen } = {}) {
   const one = (name) => {
     const pressed = chosen !== undefined && String(name === chosen);
-    const attributes = { "data-focus": `class ${name}`, "aria-keyshortcuts": keyOf(name), "aria-pressed": pressed, title: name };
+    const attributes = {
+      "data-focus": `class ${name}`,
+      "aria-keyshortcuts": keyOf(name),
+      "aria-pressed": pressed,
+      title: name,
+    };
     const figure = beside && h("span.note.number", beside(name));
-    return h("button.class", { ...attributes, style: colours(name), onclick: () => choose(name) }, swatch(name), h("span.clip.grow", name), figure);
+    return h(
+      "button.class",
+      { ...attributes, style: colours(name), onclick: () => choose(name) },
+      swatch(name),
+      h("span.clip.grow", name),
+      figure,
+    );
   };
   const names = classNames();
-  return h(names.length > MANY ? ".classes.many" : ".classes", { role: "group", "aria-label": "Classes" }, names.map(one),
-    names.length > MANY && button("Find", () => findClass(choose), { look: "quiet", key: "/" }));
+  return h(
+    names.length > MANY ? ".classes.many" : ".classes",
+    { role: "group", "aria-label": "Classes" },
+    names.map(one),
+    names.length > MANY && button("Find", () => findClass(choose), { look: "quiet", key: "/" }),
+  );
 }
 
 export function classKeys(help, choose) {
@@ -53,16 +73,28 @@ function findClass(choose) {
   const matches = () => {
     const typed = input.value.trim().toLowerCase();
     const rank = (name) => (name.toLowerCase() === typed ? -1 : name.toLowerCase().indexOf(typed));
-    return classNames().filter((name) => name.toLowerCase().includes(typed)).sort((a, b) => rank(a) - rank(b));
+    return classNames()
+      .filter((name) => name.toLowerCase().includes(typed))
+      .sort((a, b) => rank(a) - rank(b));
   };
-  const draw = () => fill(list, matches().map((name) => h("button.class", { type: "button", onclick: () => pick(name) }, chip(name))));
+  const draw = () =>
+    fill(
+      list,
+      matches().map((name) => h("button.class", { type: "button", onclick: () => pick(name) }, chip(name))),
+    );
   const onkeydown = (event) => {
     if (event.key !== "Enter") return;
     event.preventDefault();
     event.stopPropagation();
     if (input.value.trim() && matches().length) pick(matches()[0]);
   };
-  const input = h("input", { type: "text", "aria-label": "Class", placeholder: "Type a name, then Enter", oninput: draw, onkeydown });
+  const input = h("input", {
+    type: "text",
+    "aria-label": "Class",
+    placeholder: "Type a name, then Enter",
+    oninput: draw,
+    onkeydown,
+  });
   const box = dialog({ title: "Find a class", body: [input, list] });
   draw();
 }

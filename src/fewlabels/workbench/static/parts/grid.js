@@ -26,10 +26,27 @@ export class Grid {
   constructor(label, items, labels, { changed, pointed }) {
     Object.assign(this, { label, changed, pointed, lines: !items[0].picture });
     this.tiles = items.map((item, index) => this.#tile(item, labels?.[index] ?? label));
-    const head = this.lines && h(".tile.head", h("span", "Label"), h("span", "id"), items[0].card.map(([name]) => h("span.clip", { title: name }, name)));
-    const attributes = { role: "listbox", "aria-multiselectable": "true", "aria-label": `Taken for ${label}`, style: { "--fields": items[0].card.length + 2 } };
+    const head =
+      this.lines &&
+      h(
+        ".tile.head",
+        h("span", "Label"),
+        h("span", "id"),
+        items[0].card.map(([name]) => h("span.clip", { title: name }, name)),
+      );
+    const attributes = {
+      role: "listbox",
+      "aria-multiselectable": "true",
+      "aria-label": `Taken for ${label}`,
+      style: { "--fields": items[0].card.length + 2 },
+    };
     const onpointerleave = () => ((this.#sweep = null), this.#point(null));
-    this.element = h(this.lines ? ".grid.lines" : ".grid", { ...attributes, onpointerleave }, head, this.tiles.map(({ element }) => element));
+    this.element = h(
+      this.lines ? ".grid.lines" : ".grid",
+      { ...attributes, onpointerleave },
+      head,
+      this.tiles.map(({ element }) => element),
+    );
     this.tiles.forEach((tile) => this.#draw(tile));
   }
 
@@ -46,20 +63,28 @@ export class Grid {
   async load(side) {
     const size = Math.min(768, Math.ceil((side * devicePixelRatio) / 64) * 64);
     const loading = (this.loading = Symbol());
-    await Promise.all(this.tiles.filter(({ item }) => item.picture).map(async (tile) => {
-      const image = await picture(pictureAddress(tile.item.picture, size)).catch(() => null);
-      if (loading !== this.loading) return;
-      Object.assign(tile, { image, state: image ? "shown" : "missing" });
-      this.#draw(tile);
-    }));
+    await Promise.all(
+      this.tiles
+        .filter(({ item }) => item.picture)
+        .map(async (tile) => {
+          const image = await picture(pictureAddress(tile.item.picture, size)).catch(() => null);
+          if (loading !== this.loading) return;
+          Object.assign(tile, { image, state: image ? "shown" : "missing" });
+          this.#draw(tile);
+        }),
+    );
   }
 
   fit({ width, height }) {
     const n = this.tiles.length;
     const side = (columns) => Math.min((width + GAP) / columns, (height + GAP) / Math.ceil(n / columns), 320) - GAP;
-    if (!this.lines) this.#columns = this.tiles.reduce((best, _, index) => (side(index + 1) >= side(best) ? index + 1 : best), 1);
+    if (!this.lines)
+      this.#columns = this.tiles.reduce((best, _, index) => (side(index + 1) >= side(best) ? index + 1 : best), 1);
     this.element.style.setProperty("--columns", this.#columns);
-    this.element.style.setProperty("--side", `${Math.floor(this.lines ? Math.min(LINE, height / (n + 2)) : side(this.#columns))}px`);
+    this.element.style.setProperty(
+      "--side",
+      `${Math.floor(this.lines ? Math.min(LINE, height / (n + 2)) : side(this.#columns))}px`,
+    );
   }
 
   /** Give a label to the selected tiles, or else to the one at the cursor. False if there is neither. */
@@ -104,7 +129,14 @@ export class Grid {
     };
     // On a table, a finger's drag scrolls the columns, and must not leave a row selected.
     const onpointercancel = () => this.#sweep !== null && this.select([tile], !this.#sweep);
-    tile.element = h(".tile", { role: "option", tabindex: -1, "data-id": item.id, onpointerdown, onpointermove, onpointercancel });
+    tile.element = h(".tile", {
+      role: "option",
+      tabindex: -1,
+      "data-id": item.id,
+      onpointerdown,
+      onpointermove,
+      onpointercancel,
+    });
     return tile;
   }
 
@@ -115,7 +147,18 @@ export class Grid {
     element.classList.toggle("fixed", fixed);
     element.classList.toggle("skipped", label === SKIP);
     element.style.setProperty("--colour", colours(label)["--colour"] ?? "var(--edge)");
-    if (this.lines) fill(element, h("span", chip(label)), h("span.clip", item.id), item.card.map(([, value]) => h("span.clip", { title: value }, cell(value))));
-    else fill(element, image ?? (state === "missing" && icon("missing")), selected ? h("span.chip.ask", "Which class?") : fixed && chip(label));
+    if (this.lines)
+      fill(
+        element,
+        h("span", chip(label)),
+        h("span.clip", item.id),
+        item.card.map(([, value]) => h("span.clip", { title: value }, cell(value))),
+      );
+    else
+      fill(
+        element,
+        image ?? (state === "missing" && icon("missing")),
+        selected ? h("span.chip.ask", "Which class?") : fixed && chip(label),
+      );
   }
 }

@@ -28,4 +28,5 @@ const PATHS = {
   missing: "M3.5 3.5h13v13h-13zM3.5 16.5l13-13",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));

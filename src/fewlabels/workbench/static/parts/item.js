@@ -11,13 +11,16 @@ export const imageOf = ({ id, level, scene }) => (level === "bag" && scene ? { f
 
 export const pictureAddress = (path, size = SIZE) => address(path, { size, ...channelQuery() });
 
-export const preloadItem = (item) => Promise.all([item.picture, item.context].map((path) => path && preload(pictureAddress(path))));
+export const preloadItem = (item) =>
+  Promise.all([item.picture, item.context].map((path) => path && preload(pictureAddress(path))));
 
 /** The item's element, once all of it can be painted. */
 export async function drawItem(item) {
   if (!item.picture) return h(".record", { tabindex: 0, role: "group", "aria-label": item.id }, record(item));
   await prepareChannels(imageOf(item));
-  const [alone, around] = await Promise.all([item.picture, item.context].map((path) => path && picture(pictureAddress(path))));
+  const [alone, around] = await Promise.all(
+    [item.picture, item.context].map((path) => path && picture(pictureAddress(path))),
+  );
   alone.alt = item.id;
   const shape = { "--shape": alone.naturalWidth / alone.naturalHeight };
   if (!around) return h(".pictures", h("figure.alone", { style: shape }, alone));
@@ -29,5 +32,8 @@ export const cell = (value) => (value === null || value === "" ? "–" : String(
 
 function record({ card }) {
   if (!card.length) return h("p.soft", "There is nothing to show but its name.");
-  return h(card.length > 12 ? "dl.long" : "dl", card.map(([name, value]) => h("div", h("dt", name), h("dd", cell(value)))));
+  return h(
+    card.length > 12 ? "dl.long" : "dl",
+    card.map(([name, value]) => h("div", h("dt", name), h("dd", cell(value)))),
+  );
 }

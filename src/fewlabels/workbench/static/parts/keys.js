@@ -18,11 +18,15 @@ export function bindKeys(bindings, signal) {
 
 const bound = () => [...layers].reverse().flatMap((bindings) => bindings().filter(Boolean));
 
-export const cap = (key) => h("kbd", { "aria-hidden": "true" }, CAPS[key] ?? key.replace(/\b[a-z]$/, (k) => k.toUpperCase()));
+export const cap = (key) =>
+  h("kbd", { "aria-hidden": "true" }, CAPS[key] ?? key.replace(/\b[a-z]$/, (k) => k.toUpperCase()));
 
 export function showShortcuts() {
   const rows = bound().filter(({ help }) => help);
-  const list = h("dl.shortcuts", rows.map(({ help, keys }) => [h("dt", help), h("dd", keys.map(spokenCap))]));
+  const list = h(
+    "dl.shortcuts",
+    rows.map(({ help, keys }) => [h("dt", help), h("dd", keys.map(spokenCap))]),
+  );
   dialog({ title: "Keyboard shortcuts", body: list });
 }
 

@@ -24,17 +24,27 @@ export function mapPanel(scene, signal, layer) {
 
   function draw() {
     const options = [[null, "The likeliest class"], ...classNames().map((name) => [name, `Probability of ${name}`])];
-    const off = session.status.model ? "Labels that you give after seeing it train the model, but do not test it." : "There is no model yet. Label a few regions of each class.";
-    fill(element,
-      h(".row", h("h3.grow", scene.cells ? "Cell types" : "Heat map"),
-        button("Show", toggle, { look: "quiet", key: "m", "aria-pressed": String(wanted), "data-focus": "map" })),
+    const off = session.status.model
+      ? "Labels that you give after seeing it train the model, but do not test it."
+      : "There is no model yet. Label a few regions of each class.";
+    fill(
+      element,
+      h(
+        ".row",
+        h("h3.grow", scene.cells ? "Cell types" : "Heat map"),
+        button("Show", toggle, { look: "quiet", key: "m", "aria-pressed": String(wanted), "data-focus": "map" }),
+      ),
       showing()
         ? [
-            field("Colour", select(options, label, (value) => ((label = value), paint()), { "data-focus": "colour" })),
+            field(
+              "Colour",
+              select(options, label, (value) => ((label = value), paint()), { "data-focus": "colour" }),
+            ),
             field("Opacity", slider(opacity, fade, { min: 0.05 })),
             legend,
           ]
-        : h("p.note", off));
+        : h("p.note", off),
+    );
     paint();
   }
 
@@ -44,15 +54,36 @@ export function mapPanel(scene, signal, layer) {
     return drawLegend();
   }
 
-  const drawLegend = newest(signal, () => get("scene/guess", { file: scene.file }), (guess) => {
-    const total = Object.values(guess.counts).reduce((sum, n) => sum + n, 0) || 1;
-    const share = (name, n = guess.counts[name] ?? 0) => h("li.row", chip(name), h("span.grow"), h("span.note.number", number(n)), h("span.number.share", percent(n / total)));
-    fill(legend,
-      label === null
-        ? [h("ul", { "aria-label": "Legend" }, classNames().map((name) => share(name))), h("p.note", "Stronger colour is surer. ", scene.cells && "Cells kept for testing have none.")]
-        : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
-      guess.label && h("p.note", `The model takes the whole slide for ${guess.label}, and is ${percent(guess.confidence)} sure.`));
-  });
+  const drawLegend = newest(
+    signal,
+    () => get("scene/guess", { file: scene.file }),
+    (guess) => {
+      const total = Object.values(guess.counts).reduce((sum, n) => sum + n, 0) || 1;
+      const share = (name, n = guess.counts[name] ?? 0) =>
+        h(
+          "li.row",
+          chip(name),
+          h("span.grow"),
+          h("span.note.number", number(n)),
+          h("span.number.share", percent(n / total)),
+        );
+      fill(
+        legend,
+        label === null
+          ? [
+              h(
+                "ul",
+                { "aria-label": "Legend" },
+                classNames().map((name) => share(name)),
+              ),
+              h("p.note", "Stronger colour is surer. ", scene.cells && "Cells kept for testing have none."),
+            ]
+          : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
+        guess.label &&
+          h("p.note", `The model takes the whole slide for ${guess.label}, and is ${percent(guess.confidence)} sure.`),
+      );
+    },
+  );
 
   on("model", (refitted) => refitted && (element.contains(legend) ? paint() : draw()), signal);
   on("back", paint, signal);

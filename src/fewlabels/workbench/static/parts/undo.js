@@ -35,7 +35,10 @@ async function undoEarlier() {
   const when = new Date(last.at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
   return dialog({
     title: `Take back ${count(last.count, "earlier label")}?`,
-    body: [last.count === 1 && h(".row", chip(last.label), h("span.soft.clip", last.id)), h("p.soft", `Given on ${when}.`)],
+    body: [
+      last.count === 1 && h(".row", chip(last.label), h("span.soft.clip", last.id)),
+      h("p.soft", `Given on ${when}.`),
+    ],
     action: "Take back",
     run: async () => {
       await post("undo", { batch: last.batch });

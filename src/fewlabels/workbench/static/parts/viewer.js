@@ -17,7 +17,10 @@ export function loadViewer() {
     const marker = document.createElementNS(null, "style");
     marker.setAttribute("data-openseadragon-mobile-css", "");
     const onerror = () => ((library = null), fail(new Error("The slide viewer could not be loaded.")));
-    document.head.append(marker, h("script", { src: "static/vendor/openseadragon/openseadragon.min.js", onload, onerror }));
+    document.head.append(
+      marker,
+      h("script", { src: "static/vendor/openseadragon/openseadragon.min.js", onload, onerror }),
+    );
   });
   return library;
 }
@@ -39,13 +42,28 @@ export class Viewer {
     parent.replaceChildren(element, svg("svg.lasso", this.line), h(".crosshair"), this.bar);
     const gestures = { clickToZoom: false, dblClickToZoom: false, flickEnabled: false };
     this.osd = OpenSeadragon({
-      element, drawer: "canvas", showNavigationControl: false, keyboardNavEnabled: false, tabIndex: -1,
-      animationTime: 0.35, maxZoomPixelRatio: 8, minZoomImageRatio: 0.6, visibilityRatio: 0.3, imageLoaderLimit: 4,
-      clickDistThreshold: CLICK_PX, clickTimeThreshold: 1000, preserveImageSizeOnResize: true,
-      gestureSettingsMouse: gestures, gestureSettingsTouch: gestures, gestureSettingsPen: gestures,
+      element,
+      drawer: "canvas",
+      showNavigationControl: false,
+      keyboardNavEnabled: false,
+      tabIndex: -1,
+      animationTime: 0.35,
+      maxZoomPixelRatio: 8,
+      minZoomImageRatio: 0.6,
+      visibilityRatio: 0.3,
+      imageLoaderLimit: 4,
+      clickDistThreshold: CLICK_PX,
+      clickTimeThreshold: 1000,
+      preserveImageSizeOnResize: true,
+      gestureSettingsMouse: gestures,
+      gestureSettingsTouch: gestures,
+      gestureSettingsPen: gestures,
     });
     this.osd.addHandler("viewport-change", () => this.#drawBar());
-    this.osd.addHandler("canvas-click", (event) => event.quick && this.#marks(event) && mark([this.#pixel(event.position)]));
+    this.osd.addHandler(
+      "canvas-click",
+      (event) => event.quick && this.#marks(event) && mark([this.#pixel(event.position)]),
+    );
     this.osd.addHandler("canvas-drag", (event) => this.#drag(event));
     this.osd.addHandler("canvas-drag-end", () => this.#release());
     this.osd.addHandler("canvas-pinch", () => ((this.#pinched = true), this.#trace([])));
@@ -105,7 +123,10 @@ export class Viewer {
 
   /** Go to an item, and frame it. */
   visit(x, y, size) {
-    const around = (times) => new OpenSeadragon.Rect(x - times * size, y - times * size, (2 * times + 1) * size, (2 * times + 1) * size).times(1 / this.scene.width);
+    const around = (times) =>
+      new OpenSeadragon.Rect(x - times * size, y - times * size, (2 * times + 1) * size, (2 * times + 1) * size).times(
+        1 / this.scene.width,
+      );
     this.osd.viewport.fitBoundsWithConstraints(around(3), true);
     this.osd.addOverlay(h(".frame"), around(0));
   }
@@ -123,17 +144,29 @@ export class Viewer {
   #source(route, query) {
     const { file, width, height, tile_size: tileSize, max_level: maxLevel } = this.scene;
     const minLevel = Math.min(maxLevel, Math.log2(tileSize));
-    const source = new OpenSeadragon.TileSource({ width, height, tileSize, tileOverlap: 0, minLevel: Math.floor(minLevel), maxLevel });
+    const source = new OpenSeadragon.TileSource({
+      width,
+      height,
+      tileSize,
+      tileOverlap: 0,
+      minLevel: Math.floor(minLevel),
+      maxLevel,
+    });
     return Object.assign(source, {
       getTileUrl: (level, col, row) => address(`api/${route}`, { file, level, col, row, ...query }),
       hasTransparency: () => route !== "scene/tile",
       downloadTileStart: (job) => {
         job.userData.asking = new AbortController();
-        blob(job.src, job.userData.asking.signal).then(decode).then((image) => this.#open && job.finish(image, null, "image"), (error) => {
-          if (error.name === "AbortError" || !this.#open) return;
-          if (error.status) this.fault(error);
-          job.fail(error.message, null);
-        });
+        blob(job.src, job.userData.asking.signal)
+          .then(decode)
+          .then(
+            (image) => this.#open && job.finish(image, null, "image"),
+            (error) => {
+              if (error.name === "AbortError" || !this.#open) return;
+              if (error.status) this.fault(error);
+              job.fail(error.message, null);
+            },
+          );
       },
       downloadTileAbort: (job) => job.userData.asking.abort(),
     });

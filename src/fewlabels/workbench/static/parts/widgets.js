@@ -21,11 +21,13 @@ export function iconButton(symbol, name, onclick, attributes) {
 
 export const link = (text, view) => h("a.button.primary", { href: `#${view}` }, text);
 
-export const message = (symbol, title, text, action) => h(".message", icon(symbol), h("h2", title), text && h("p", text), action);
+export const message = (symbol, title, text, action) =>
+  h(".message", icon(symbol), h("h2", title), text && h("p", text), action);
 
 export const loading = (text) => h(".message.loading", { "aria-busy": "true" }, h(".spinner"), text && h("p", text));
 
-export const failure = (error, retry) => message("alert", "This did not load", error.message, button("Try again", retry));
+export const failure = (error, retry) =>
+  message("alert", "This did not load", error.message, button("Try again", retry));
 
 export const card = (title, ...children) => h("section.card", { "aria-label": title }, h("h2", title), children);
 
@@ -45,8 +47,16 @@ export function slider(value, oninput, attributes) {
 /** A heading that starts with `>` stands over numbers. */
 export function table(headings, rows) {
   const kind = (column) => (headings[column].startsWith(">") ? ".number" : "");
-  const head = h("tr", headings.map((text, column) => h(`th${kind(column)}`, { scope: "col" }, text.replace(/^>/, ""))));
-  const body = rows.map((row) => h("tr", row.map((cell, column) => h(`td${kind(column)}`, [cell]))));
+  const head = h(
+    "tr",
+    headings.map((text, column) => h(`th${kind(column)}`, { scope: "col" }, text.replace(/^>/, ""))),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      row.map((cell, column) => h(`td${kind(column)}`, [cell])),
+    ),
+  );
   return h(".scroll", h("table", h("thead", head), h("tbody", body)));
 }
 

@@ -21,16 +21,38 @@ export function bulk(root, signal) {
   const [caption, stage, summary] = [h(".caption.row"), h(".stage"), h("p.note.summary", { "aria-live": "polite" })];
   const loupe = h("section.loupe.stack", { "aria-hidden": "true" });
   const channels = channelPanel(() => grid && imageOf(grid.tiles[0].item));
-  const undo = new Undo((action) => (show(action), toast(`${count(action.entry.body.labels.length, "label")} taken back`)));
+  const undo = new Undo(
+    (action) => (show(action), toast(`${count(action.entry.body.labels.length, "label")} taken back`)),
+  );
   const acceptText = h("span");
   const acceptButton = button(acceptText, accept, { look: "primary.accept", symbol: "check", key: "Enter" });
-  const panel = h("aside.panel",
-    h(".stack.heading", h("h2", "Fix the odd ones"), h("p.note", "Select those that do not belong, then give them a class. ",
-      h("span.keyboard-only", "Or point at one and press its class's key."))),
+  const panel = h(
+    "aside.panel",
+    h(
+      ".stack.heading",
+      h("h2", "Fix the odd ones"),
+      h(
+        "p.note",
+        "Select those that do not belong, then give them a class. ",
+        h("span.keyboard-only", "Or point at one and press its class's key."),
+      ),
+    ),
     h(".choices", classButtons(give)),
-    h(".actions", button("Skip", () => give(SKIP), { symbol: "skip", key: "s" }), undo.button, acceptButton, summary),
-    channels.element, loupe,
-    h("p.note.aside", "Labels given here train the model, but cannot test it. ", h("a", { href: "#check" }, "Check the accuracy")));
+    h(
+      ".actions",
+      button("Skip", () => give(SKIP), { symbol: "skip", key: "s" }),
+      undo.button,
+      acceptButton,
+      summary,
+    ),
+    channels.element,
+    loupe,
+    h(
+      "p.note.aside",
+      "Labels given here train the model, but cannot test it. ",
+      h("a", { href: "#check" }, "Check the accuracy"),
+    ),
+  );
   fill(root, h(".bench", h(".work", caption, stage), panel));
 
   const pictures = session.project.shows === "picture";
@@ -41,7 +63,10 @@ export function bulk(root, signal) {
 
   const box = () => {
     const { paddingLeft, paddingTop, paddingBottom } = getComputedStyle(stage);
-    return { width: stage.clientWidth - 2 * parseFloat(paddingLeft), height: stage.clientHeight - parseFloat(paddingTop) - parseFloat(paddingBottom) };
+    return {
+      width: stage.clientWidth - 2 * parseFloat(paddingLeft),
+      height: stage.clientHeight - parseFloat(paddingTop) - parseFloat(paddingBottom),
+    };
   };
 
   // The server offers the same items until it has their labels.
@@ -57,7 +82,11 @@ export function bulk(root, signal) {
   const away = () => loading("The next grid will come when the server is back.");
 
   let resting;
-  const enlarge = newest(signal, async (item) => [await drawItem(item), h("p.note.clip", item.id)], (parts) => grid && fill(loupe, parts));
+  const enlarge = newest(
+    signal,
+    async (item) => [await drawItem(item), h("p.note.clip", item.id)],
+    (parts) => grid && fill(loupe, parts),
+  );
   function pointed(item) {
     clearTimeout(resting);
     if (item.picture) resting = setTimeout(enlarge, REST_MS, item);
@@ -84,12 +113,16 @@ export function bulk(root, signal) {
     load();
   }
 
-  const glance = newest(signal, async (loaded) => {
-    await loaded.load(side);
-    await painted();
-    await new Promise((resolve) => setTimeout(resolve, GLANCE_MS));
-    return loaded;
-  }, (loaded) => ((seen = loaded === grid), update()));
+  const glance = newest(
+    signal,
+    async (loaded) => {
+      await loaded.load(side);
+      await painted();
+      await new Promise((resolve) => setTimeout(resolve, GLANCE_MS));
+      return loaded;
+    },
+    (loaded) => ((seen = loaded === grid), update()),
+  );
 
   function load() {
     seen = false;
@@ -99,10 +132,26 @@ export function bulk(root, signal) {
 
   function nothing(label) {
     if (!session.status.model) {
-      return message("bulk", "No model yet", "Label a few items of each class first. The model will then sort the rest into grids for you.", link("Label one at a time", "label"));
+      return message(
+        "bulk",
+        "No model yet",
+        "Label a few items of each class first. The model will then sort the rest into grids for you.",
+        link("Label one at a time", "label"),
+      );
     }
-    if (wanted) return message("check", `No more of ${label}`, "The model takes no other unlabelled item for this class.", button("Show another class", () => choose(null), { look: "primary" }));
-    return message("check", "Nothing left for a grid", "Any items that remain are kept for testing the model, and are shown with no hint.", link("Check the accuracy", "check"));
+    if (wanted)
+      return message(
+        "check",
+        `No more of ${label}`,
+        "The model takes no other unlabelled item for this class.",
+        button("Show another class", () => choose(null), { look: "primary" }),
+      );
+    return message(
+      "check",
+      "Nothing left for a grid",
+      "Any items that remain are kept for testing the model, and are shown with no hint.",
+      link("Check the accuracy", "check"),
+    );
   }
 
   function choose(label) {
@@ -112,18 +161,37 @@ export function bulk(root, signal) {
 
   function drawCaption(label) {
     const classes = classNames().map((name) => [name, `${name} (${number(counts[name] ?? 0)})`]);
-    fill(caption, grid && [h("span.soft.lead", "Are these all"), swatch(label), h("h2.clip.name", `${label}?`)], h("span.grow"),
+    fill(
+      caption,
+      grid && [h("span.soft.lead", "Are these all"), swatch(label), h("h2.clip.name", `${label}?`)],
+      h("span.grow"),
       session.status.model > 0 && [
-        select([[null, "Each class in turn"], ...classes], wanted, choose, { "aria-label": "Class to show", "data-focus": "class" }),
-        select([["sure", "Surest first"], ["unsure", "Least sure first"]], order, (value) => ((order = value), next()), { "aria-label": "Order", "data-focus": "order" }),
-        pictures && [iconButton("minus", "Smaller pictures", () => resize(-1), { "data-focus": "-" }), iconButton("plus", "Larger pictures", () => resize(1), { "data-focus": "+" })],
-      ]);
+        select([[null, "Each class in turn"], ...classes], wanted, choose, {
+          "aria-label": "Class to show",
+          "data-focus": "class",
+        }),
+        select(
+          [
+            ["sure", "Surest first"],
+            ["unsure", "Least sure first"],
+          ],
+          order,
+          (value) => ((order = value), next()),
+          { "aria-label": "Order", "data-focus": "order" },
+        ),
+        pictures && [
+          iconButton("minus", "Smaller pictures", () => resize(-1), { "data-focus": "-" }),
+          iconButton("plus", "Larger pictures", () => resize(1), { "data-focus": "+" }),
+        ],
+      ],
+    );
   }
 
   /** Fixes are kept: a grid that has any stays, and the new size comes with the next one. */
   function resize(step) {
     side = preference("grid side", SIDES[SIDES.indexOf(side) + step] ?? side);
-    if (grid?.tiles.some((tile) => tile.selected || tile.label !== grid.label)) toast("The next grid will have the new size.");
+    if (grid?.tiles.some((tile) => tile.selected || tile.label !== grid.label))
+      toast("The next grid will have the new size.");
     else next();
   }
 
@@ -145,8 +213,15 @@ export function bulk(root, signal) {
   function accept() {
     if (acceptButton.disabled) return;
     const { accepted, label } = grid;
-    const entry = send("labels", { labels: accepted.map(({ item, label }) => ({ id: item.id, level: item.level, label })) });
-    undo.actions.push({ entry, label, items: accepted.map(({ item }) => item), labels: accepted.map(({ label }) => label) });
+    const entry = send("labels", {
+      labels: accepted.map(({ item, label }) => ({ id: item.id, level: item.level, label })),
+    });
+    undo.actions.push({
+      entry,
+      label,
+      items: accepted.map(({ item }) => item),
+      labels: accepted.map(({ label }) => label),
+    });
     toast(`${count(accepted.length, "item")} labelled`, h("span.soft.keyboard-only", cap("z"), " to undo"));
     next();
   }
@@ -158,18 +233,26 @@ export function bulk(root, signal) {
   on("away", () => grid || fill(stage, away()), signal);
   on("channels back", () => grid && load(), signal);
   const nextClass = () => classNames()[(classNames().indexOf(grid?.label ?? wanted) + 1) % classNames().length];
-  bindKeys(() => [
-    { keys: ["Enter"], help: "Accept the grid", run: accept },
-    ...classKeys("Give a class to the selected items, or to the one pointed at", give),
-    { keys: ["s"], help: "Skip them: you cannot tell", run: () => give(SKIP) },
-    { keys: ["ArrowLeft", "ArrowUp", "ArrowDown", "ArrowRight"], help: "Point at an item", repeats: true, run: (key) => grid?.move(key) },
-    { keys: [" "], help: "Select it", run: () => grid?.select([grid.cursor], !grid.cursor?.selected) },
-    { keys: ["Ctrl+a"], help: "Select all", run: () => grid?.select(grid.tiles, true) },
-    { keys: ["Escape"], help: "Select none", run: () => grid?.select(grid.tiles, false) },
-    { keys: ["n"], help: "Show the next class", run: () => choose(nextClass()) },
-    pictures && { keys: ["-", "+"], help: "Smaller or larger pictures", run: (key) => resize(key === "-" ? -1 : 1) },
-    undo.binding,
-    outlineKey(),
-  ], signal);
+  bindKeys(
+    () => [
+      { keys: ["Enter"], help: "Accept the grid", run: accept },
+      ...classKeys("Give a class to the selected items, or to the one pointed at", give),
+      { keys: ["s"], help: "Skip them: you cannot tell", run: () => give(SKIP) },
+      {
+        keys: ["ArrowLeft", "ArrowUp", "ArrowDown", "ArrowRight"],
+        help: "Point at an item",
+        repeats: true,
+        run: (key) => grid?.move(key),
+      },
+      { keys: [" "], help: "Select it", run: () => grid?.select([grid.cursor], !grid.cursor?.selected) },
+      { keys: ["Ctrl+a"], help: "Select all", run: () => grid?.select(grid.tiles, true) },
+      { keys: ["Escape"], help: "Select none", run: () => grid?.select(grid.tiles, false) },
+      { keys: ["n"], help: "Show the next class", run: () => choose(nextClass()) },
+      pictures && { keys: ["-", "+"], help: "Smaller or larger pictures", run: (key) => resize(key === "-" ? -1 : 1) },
+      undo.binding,
+      outlineKey(),
+    ],
+    signal,
+  );
   next();
 }

@@ -58,7 +58,12 @@ export function oneAtATime(root, signal, job) {
     await painted();
     if (item === shown) setSeen(true);
   };
-  const draw = newest(signal, async () => [shown, await (ahead?.item === shown ? ahead.element : drawItem(shown))], (drawn) => present(...drawn), (error) => shown && present(shown, null, error));
+  const draw = newest(
+    signal,
+    async () => [shown, await (ahead?.item === shown ? ahead.element : drawItem(shown))],
+    (drawn) => present(...drawn),
+    (error) => shown && present(shown, null, error),
+  );
 
   function unreadable(error) {
     if (error.status === 0) return loading("This picture will come when the server is back.");
@@ -98,9 +103,19 @@ export function oneAtATime(root, signal, job) {
   function drawCaption() {
     const { id, level, context, scene, place } = shown ?? {};
     const where = scene && `#slide?${new URLSearchParams({ file: scene, ...place })}`;
-    fill(caption, level === "bag" ? h("span.tag", "Whole slide") : shown && !shown.picture && h("span.soft", "Item"), h("span.clip.grow.name", { title: id, "aria-live": "polite" }, id),
-      context && button("Close-up", toggleCloseUp, { look: "quiet", key: "c", "aria-pressed": String(stage.matches(".close")), "data-focus": "close" }),
-      where && h("a.button.quiet", { href: where }, "Show in slide"));
+    fill(
+      caption,
+      level === "bag" ? h("span.tag", "Whole slide") : shown && !shown.picture && h("span.soft", "Item"),
+      h("span.clip.grow.name", { title: id, "aria-live": "polite" }, id),
+      context &&
+        button("Close-up", toggleCloseUp, {
+          look: "quiet",
+          key: "c",
+          "aria-pressed": String(stage.matches(".close")),
+          "data-focus": "close",
+        }),
+      where && h("a.button.quiet", { href: where }, "Show in slide"),
+    );
   }
 
   function toggleCloseUp() {
@@ -109,32 +124,48 @@ export function oneAtATime(root, signal, job) {
   }
 
   function drawRecent() {
-    const latest = [...new Map(undo.actions.slice(-4 * RECENT).map((action) => [nameOf(action.item), action])).values()];
-    const buttons = latest.slice(-RECENT).reverse().map((action) => (action.element ??= thumbnail(action, () => queue.bring(action.item))));
+    const latest = [
+      ...new Map(undo.actions.slice(-4 * RECENT).map((action) => [nameOf(action.item), action])).values(),
+    ];
+    const buttons = latest
+      .slice(-RECENT)
+      .reverse()
+      .map((action) => (action.element ??= thumbnail(action, () => queue.bring(action.item))));
     fill(recent, latest.length > 0 && [h("h3", "Just labelled"), h(".thumbnails", buttons)]);
   }
 
   stage.classList.toggle("close", preference("close-up") === true);
-  on("channels", () => {
-    [ahead, preloads] = [null, preloads + 1];
-    if (shown) draw();
-  }, signal);
+  on(
+    "channels",
+    () => {
+      [ahead, preloads] = [null, preloads + 1];
+      if (shown) draw();
+    },
+    signal,
+  );
   on("away", update, signal);
   on("back", () => shown && !readable && draw(), signal);
-  bindKeys(() => [
-    ...classKeys("Give a class", answer),
-    { keys: ["s"], help: job.passes ? "Leave it for later" : "Skip: you cannot tell", run: () => answer(SKIP) },
-    undo.binding,
-    shown?.context && { keys: ["c"], help: "Close-up or surroundings", run: toggleCloseUp },
-    outlineKey(),
-  ], signal);
+  bindKeys(
+    () => [
+      ...classKeys("Give a class", answer),
+      { keys: ["s"], help: job.passes ? "Leave it for later" : "Skip: you cannot tell", run: () => answer(SKIP) },
+      undo.binding,
+      shown?.context && { keys: ["c"], help: "Close-up or surroundings", run: toggleCloseUp },
+      outlineKey(),
+    ],
+    signal,
+  );
   update();
 }
 
 function thumbnail({ item, label }, onclick) {
   const name = `${item.id}: ${label}. Change it`;
-  if (!item.picture) return h("button.line.row", { "aria-label": name, onclick }, h("span.clip.grow.soft", item.id), chip(label));
+  if (!item.picture)
+    return h("button.line.row", { "aria-label": name, onclick }, h("span.clip.grow.soft", item.id), chip(label));
   const element = h("button.thumbnail", { title: name, "aria-label": name, onclick }, swatch(label));
-  picture(pictureAddress(item.picture)).then((image) => element.prepend(image), () => {});
+  picture(pictureAddress(item.picture)).then(
+    (image) => element.prepend(image),
+    () => {},
+  );
   return element;
 }

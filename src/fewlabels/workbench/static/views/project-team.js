@@ -11,7 +11,12 @@ const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 export function teamCard(signal) {
   const list = h("ul.list");
-  const load = newest(signal, () => get("raters"), ({ raters }) => fill(list, raters.map(row)), (error) => fill(list, h("li.problem", error.message)));
+  const load = newest(
+    signal,
+    () => get("raters"),
+    ({ raters }) => fill(list, raters.map(row)),
+    (error) => fill(list, h("li.problem", error.message)),
+  );
 
   const invite = async (name) => {
     showLink(await post("raters", { name }));
@@ -20,7 +25,10 @@ export function teamCard(signal) {
   const revoke = ({ name, owner }) =>
     dialog({
       title: owner ? "Revoke your other links?" : `Revoke the links of ${name}?`,
-      body: h("p.soft", owner ? "The link that you are using stays." : "Their links stop working at once. Their labels stay."),
+      body: h(
+        "p.soft",
+        owner ? "The link that you are using stays." : "Their links stop working at once. Their labels stay.",
+      ),
       action: "Revoke",
       danger: true,
       run: () => post("raters/revoke", { name }).then(() => load()),
@@ -28,18 +36,32 @@ export function teamCard(signal) {
   const price = ({ name, cost }) => {
     const input = h("input", { type: "text", inputmode: "decimal", value: cost, required: true });
     const why = h("p.soft", "The price of their label beside the others'. A dearer rater is asked only where it pays.");
-    dialog({ title: `Cost of ${name}`, body: [why, field("Cost", input)], action: "Save", run: () => post("raters/cost", { name, cost: Number(input.value.replace(",", ".")) }).then(() => load()) });
+    dialog({
+      title: `Cost of ${name}`,
+      body: [why, field("Cost", input)],
+      action: "Save",
+      run: () => post("raters/cost", { name, cost: Number(input.value.replace(",", ".")) }).then(() => load()),
+    });
   };
 
   function row(rater) {
     const { name, owner, active, labels, cost } = rater;
-    const action = (text, onclick) => button(text, onclick, { look: "quiet", "aria-label": `${text}: ${name}`, "data-focus": `${text} ${name}` });
-    return h("li.row",
-      h(".grow", h(".row", h("strong.clip", { title: name }, name), !active && h("span.tag.warn", "No link")),
-        h("p.note.clip", [owner && "Owner", count(labels, "label"), cost !== 1 && `cost ${cost}`].filter(Boolean).join(" · "))),
+    const action = (text, onclick) =>
+      button(text, onclick, { look: "quiet", "aria-label": `${text}: ${name}`, "data-focus": `${text} ${name}` });
+    return h(
+      "li.row",
+      h(
+        ".grow",
+        h(".row", h("strong.clip", { title: name }, name), !active && h("span.tag.warn", "No link")),
+        h(
+          "p.note.clip",
+          [owner && "Owner", count(labels, "label"), cost !== 1 && `cost ${cost}`].filter(Boolean).join(" · "),
+        ),
+      ),
       action("Cost", () => price(rater)),
       !owner && action("New link", () => invite(name).catch((error) => toast(error.message))),
-      active && action("Revoke", () => revoke(rater)));
+      active && action("Revoke", () => revoke(rater)),
+    );
   }
 
   on("back", () => load(), signal);
@@ -48,20 +70,31 @@ export function teamCard(signal) {
 }
 
 function showLink({ name, link }) {
-  // The server may not know the address that a proxy gives it, and this page does.
-  const url = new URL(new URL(link, location).hash, location).href;
-  const input = h("input.grow", { type: "text", readonly: true, value: url, "aria-label": "Link" });
-  const copy = button("Copy", async () => {
-    input.select();
-    // There is no clipboard on plain HTTP, and a browser may refuse it.
-    copy.textContent = await Promise.resolve().then(() => navigator.clipboard.writeText(url)).then(() => "Copied", () => "Press Ctrl+C");
-  }, { look: "primary" });
+  const input = h("input.grow", { type: "text", readonly: true, value: link, "aria-label": "Link" });
+  const copy = button(
+    "Copy",
+    async () => {
+      input.select();
+      // There is no clipboard on plain HTTP, and a browser may refuse it.
+      copy.textContent = await Promise.resolve()
+        .then(() => navigator.clipboard.writeText(link))
+        .then(
+          () => "Copied",
+          () => "Press Ctrl+C",
+        );
+    },
+    { look: "primary" },
+  );
   dialog({
     title: `The link for ${name}`,
     body: [
       h("p.soft", "It is shown only this once. Whoever has it labels under this name, so send it privately."),
       h(".row", input, copy),
-      LOOPBACK.includes(location.hostname) && h("p.note", "This address works only on this computer. To reach it from others, see “Serving a team” in the manual."),
+      LOOPBACK.includes(new URL(link).hostname) &&
+        h(
+          "p.note",
+          "This address works only on this computer. To reach it from others, see “Serving a team” in the manual.",
+        ),
     ],
   });
   input.select();

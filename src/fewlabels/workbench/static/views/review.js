@@ -14,17 +14,33 @@ export const review = (root, signal) =>
     passes: true,
     heading: (item, answer) => [
       item && [
-        h(".row", h("span.tag.warn", WHY[item.why]), h("span.grow"), answer && h("span.note", `${number(answer.total)} to review`)),
-        h("ul.opinions", { "aria-label": "Opinions" },
+        h(
+          ".row",
+          h("span.tag.warn", WHY[item.why]),
+          h("span.grow"),
+          answer && h("span.note", `${number(answer.total)} to review`),
+        ),
+        h(
+          "ul.opinions",
+          { "aria-label": "Opinions" },
           item.labels.map(({ rater, label }) => opinion(rater, label)),
-          item.guess && opinion(`Model, ${percent(item.confidence)}`, item.guess)),
+          item.guess && opinion(`Model, ${percent(item.confidence)}`, item.guess),
+        ),
       ],
       h("h2", "Your final answer"),
     ],
     empty: ({ answer }) =>
       answer.total
-        ? message("review", `${count(answer.total, "item")} left for later`, "They will be here when you next open this page.")
-        : message("check", "Nothing to review", "Items come here when raters disagree, or when the model doubts a label."),
+        ? message(
+            "review",
+            `${count(answer.total, "item")} left for later`,
+            "They will be here when you next open this page.",
+          )
+        : message(
+            "check",
+            "Nothing to review",
+            "Items come here when raters disagree, or when the model doubts a label.",
+          ),
   });
 
 const opinion = (who, label) => h("li.row", chip(label), h("span.clip.grow.note.number", { title: who }, who));

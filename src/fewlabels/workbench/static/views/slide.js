@@ -26,11 +26,16 @@ export function slide(root, signal, query) {
     if (!scene.error) await prepareChannels({ file });
     return [scenes, scene];
   };
-  const open = newest(signal, ask, ([scenes, scene]) => {
-    const picker = slidePicker(scenes, scene.file, signal);
-    if (scene.error) fill(root, h(".work.whole", h(".caption.row", picker), failure(scene.error, open)));
-    else showSlide(root, signal, query, scene, picker);
-  }, (error) => fill(root, failure(error, open)));
+  const open = newest(
+    signal,
+    ask,
+    ([scenes, scene]) => {
+      const picker = slidePicker(scenes, scene.file, signal);
+      if (scene.error) fill(root, h(".work.whole", h(".caption.row", picker), failure(scene.error, open)));
+      else showSlide(root, signal, query, scene, picker);
+    },
+    (error) => fill(root, failure(error, open)),
+  );
   fill(root, loading());
   open();
 }
@@ -39,9 +44,21 @@ function slidePicker(scenes, file, signal) {
   const go = (file) => (location.hash = `slide?${new URLSearchParams({ file })}`);
   const at = scenes.findIndex((scene) => scene.file === file);
   if (scenes.length === 1) return h("span.clip.name", file);
-  bindKeys(() => [{ keys: [",", "."], help: "Previous or next slide", run: (key) => go(scenes.at((at + (key === "," ? -1 : 1)) % scenes.length).file) }], signal);
+  bindKeys(
+    () => [
+      {
+        keys: [",", "."],
+        help: "Previous or next slide",
+        run: (key) => go(scenes.at((at + (key === "," ? -1 : 1)) % scenes.length).file),
+      },
+    ],
+    signal,
+  );
   const options = scenes.map(({ file, mine }) => [file, mine && mine !== SKIP ? `${file} · ${mine}` : file]);
-  return [select(options, file, go, { "aria-label": "Slide" }), h("span.note.number", `${at + 1} of ${number(scenes.length)}`)];
+  return [
+    select(options, file, go, { "aria-label": "Slide" }),
+    h("span.note.number", `${at + 1} of ${number(scenes.length)}`),
+  ];
 }
 
 function showSlide(root, signal, query, scene, picker) {
@@ -52,14 +69,35 @@ function showSlide(root, signal, query, scene, picker) {
   const undo = new Undo(({ before }) => before !== undefined && drawWhole(before));
   const move = button("Move", () => choose(null), { symbol: "move", key: "Escape" });
   const map = mapPanel(scene, signal, {
-    show: (label, opacity) => viewer.layer(MAP, "scene/overlay", { show: "guess", label, model: session.status.model }, opacity),
+    show: (label, opacity) =>
+      viewer.layer(MAP, "scene/overlay", { show: "guess", label, model: session.status.model }, opacity),
     hide: () => viewer.layer(MAP),
     fade: (opacity) => viewer.fade(MAP, opacity),
   });
-  const caption = h(".caption.row", picker, h("span.grow"), iconButton("minus", "Zoom out", () => viewer.zoom(0.5)),
-    iconButton("plus", "Zoom in", () => viewer.zoom(2)), iconButton("fit", "Show all", () => viewer.home()));
-  fill(root, h(".bench", h(".work", caption, stage),
-    h("aside.panel", h(".stack.heading", h("h2", "Label a region"), hint), choices, h(".actions", move, undo.button), map.element, whole, channels.element)));
+  const caption = h(
+    ".caption.row",
+    picker,
+    h("span.grow"),
+    iconButton("minus", "Zoom out", () => viewer.zoom(0.5)),
+    iconButton("plus", "Zoom in", () => viewer.zoom(2)),
+    iconButton("fit", "Show all", () => viewer.home()),
+  );
+  fill(
+    root,
+    h(
+      ".bench",
+      h(".work", caption, stage),
+      h(
+        "aside.panel",
+        h(".stack.heading", h("h2", "Label a region"), hint),
+        choices,
+        h(".actions", move, undo.button),
+        map.element,
+        whole,
+        channels.element,
+      ),
+    ),
+  );
 
   let brush = null;
   const viewer = new Viewer(stage, scene, { mark, fault: (error) => toast(error.message) });
@@ -85,38 +123,59 @@ function showSlide(root, signal, query, scene, picker) {
   function drawWhole(mine) {
     if (scene.bag === null) return;
     const give = (label) => {
-      undo.actions.push({ entry: send("labels", { labels: [{ id: scene.bag, level: "bag", label: label ?? SKIP }] }), before: mine });
+      undo.actions.push({
+        entry: send("labels", { labels: [{ id: scene.bag, level: "bag", label: label ?? SKIP }] }),
+        before: mine,
+      });
       drawWhole(label);
     };
     const options = [[null, "No label"], ...classNames().map((name) => [name, name])];
-    fill(whole, h("h3", "The whole slide"), select(options, mine, give, { "aria-label": "Label of the whole slide", "data-focus": "whole" }));
+    fill(
+      whole,
+      h("h3", "The whole slide"),
+      select(options, mine, give, { "aria-label": "Label of the whole slide", "data-focus": "whole" }),
+    );
   }
 
-  on("sent", ({ entry, answer }) => {
-    if (entry.route !== "scene/labels") return;
-    if (answer.batch === null) undo.actions = undo.actions.filter((action) => action.entry.key !== entry.key);
-    drawMine();
-    const kept = answer.kept_back > 0 && h("span.soft", `${answer.kept_back} kept back for testing`);
-    if (entry.undo) toast(`${count(answer.undone ?? 0, "label")} taken back`);
-    else toast(answer.taken ? `${count(answer.taken, noun)} labelled` : `No ${noun} there to label`, kept);
-  }, signal);
+  on(
+    "sent",
+    ({ entry, answer }) => {
+      if (entry.route !== "scene/labels") return;
+      if (answer.batch === null) undo.actions = undo.actions.filter((action) => action.entry.key !== entry.key);
+      drawMine();
+      const kept = answer.kept_back > 0 && h("span.soft", `${answer.kept_back} kept back for testing`);
+      if (entry.undo) toast(`${count(answer.undone ?? 0, "label")} taken back`);
+      else toast(answer.taken ? `${count(answer.taken, noun)} labelled` : `No ${noun} there to label`, kept);
+    },
+    signal,
+  );
   on("undone", drawMine, signal);
   on("channels", drawPicture, signal);
   on("back", () => (drawPicture(), drawMine()), signal);
   signal.addEventListener("abort", () => viewer.destroy());
-  const pan = (key, { shiftKey }) => (stage.classList.add("aiming"), viewer.pan(...PANS[key.replace("Shift+", "")].map((share) => (shiftKey ? share / 8 : share))));
-  bindKeys(() => [
-    ...classKeys("Choose a class to draw with", choose),
-    { keys: ["Escape"], help: "Stop drawing. Shift and a drag also moves the slide", run: () => choose(null) },
-    { keys: Object.keys(PANS), help: "Move. With Shift, in small steps", repeats: true, run: pan },
-    { keys: Object.keys(PANS).map((key) => `Shift+${key}`), repeats: true, run: pan },
-    { keys: ["Enter"], help: `Label the ${noun} in the centre`, run: () => (stage.classList.add("aiming"), viewer.markCentre()) },
-    { keys: ["-", "+", "="], help: "Zoom", repeats: true, run: (key) => viewer.zoom(key === "-" ? 1 / 1.5 : 1.5) },
-    { keys: ["Home"], help: "Show all", run: () => viewer.home() },
-    map.binding,
-    undo.binding,
-    outlineKey(),
-  ], signal);
+  const pan = (key, { shiftKey }) => (
+    stage.classList.add("aiming"),
+    viewer.pan(...PANS[key.replace("Shift+", "")].map((share) => (shiftKey ? share / 8 : share)))
+  );
+  bindKeys(
+    () => [
+      ...classKeys("Choose a class to draw with", choose),
+      { keys: ["Escape"], help: "Stop drawing. Shift and a drag also moves the slide", run: () => choose(null) },
+      { keys: Object.keys(PANS), help: "Move. With Shift, in small steps", repeats: true, run: pan },
+      { keys: Object.keys(PANS).map((key) => `Shift+${key}`), repeats: true, run: pan },
+      {
+        keys: ["Enter"],
+        help: `Label the ${noun} in the centre`,
+        run: () => (stage.classList.add("aiming"), viewer.markCentre()),
+      },
+      { keys: ["-", "+", "="], help: "Zoom", repeats: true, run: (key) => viewer.zoom(key === "-" ? 1 / 1.5 : 1.5) },
+      { keys: ["Home"], help: "Show all", run: () => viewer.home() },
+      map.binding,
+      undo.binding,
+      outlineKey(),
+    ],
+    signal,
+  );
   stage.addEventListener("pointerdown", () => stage.classList.remove("aiming"), { capture: true });
 
   choose(null);
