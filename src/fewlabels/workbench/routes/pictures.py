@@ -52,7 +52,10 @@ def get_channels(desk: TheDesk, me: Caller, file: str | None = None, id: str | N
     with desk.reading():
         items, board = _with_pixels(desk), desk.board
         target = (0, board.ids[0]) if id is None else existing(desk, me.number, id, None)
-        file = next(iter(board.files(target)), None) if file is None else layout_of(desk, file).file
+        if file is not None:
+            file = layout_of(desk, file).file
+        elif id is not None:
+            file = next(iter(board.files(target)), None)
     channels = channels_of(items, file, board.row(target) or 0)
     names = items.channels or (["red", "green", "blue"] if len(channels) == 3 else ["grey"])
     fields = ("colour", "low", "high", "most", "on")

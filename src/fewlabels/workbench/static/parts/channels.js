@@ -16,12 +16,12 @@ let settling;
 const remembered = (value) => preference(`channels ${session.project.id}`, value);
 const hasChannels = () => session.project.channels.length > 0;
 
-/** Get a first setting from one image, `{id}` or `{file}`. It then stays, so that cells can be compared. */
-export async function prepareChannels(image) {
+/** Get a first setting from a sample of all the images. It then stays, so that cells can be compared. */
+export async function prepareChannels() {
   if (channels || !hasChannels()) return;
   const kept = remembered();
   const fits = kept?.map(({ name }) => name).join() === session.project.channels.join();
-  const start = fits ? kept : (await get("channels", image)).channels;
+  const start = fits ? kept : (await get("channels")).channels;
   channels ??= start;
 }
 
@@ -48,7 +48,7 @@ function changed() {
   document.querySelector("[data-focus=outline]")?.setAttribute("aria-pressed", outline);
 }
 
-/** The controls. Call `draw` once the channels are prepared. `current` gives the image that Reset starts from. */
+/** The controls. Call `draw` once the channels are prepared. `current` gives the image that Auto fits, `{id}` or `{file}`. */
 export function channelPanel(current) {
   const element = h("section.channels", { "aria-label": "Channels", hidden: !hasChannels() });
   const rows = h("div");
@@ -77,9 +77,10 @@ export function channelPanel(current) {
     paintPills();
   };
   rows.addEventListener("input", paintPills);
-  const reset = async () => {
+  const fit = async () => {
     if (!current()) return;
-    ({ channels } = await get("channels", current()));
+    const fitted = (await get("channels", current())).channels;
+    fitted.forEach(({ low, high, most }, index) => Object.assign(channels[index], { low, high, most }));
     changed();
     draw();
   };
@@ -96,7 +97,11 @@ export function channelPanel(current) {
           "aria-pressed": String(outline),
           "data-focus": "outline",
         }),
-        button("Reset", () => reset().catch((error) => toast(error.message)), { look: "quiet", "data-focus": "reset" }),
+        button("Auto", () => fit().catch((error) => toast(error.message)), {
+          look: "quiet",
+          "data-focus": "auto",
+          title: "Fit the contrast to this image",
+        }),
       ),
       h(".pills", channels.map(pill)),
       rows,

@@ -17,7 +17,7 @@ export const preloadItem = (item) =>
 /** The item's element, once all of it can be painted. */
 export async function drawItem(item) {
   if (!item.picture) return h(".record", { tabindex: 0, role: "group", "aria-label": item.id }, record(item));
-  await prepareChannels(imageOf(item));
+  await prepareChannels();
   const [alone, around] = await Promise.all(
     [item.picture, item.context].map((path) => path && picture(pictureAddress(path))),
   );

@@ -75,7 +75,7 @@ export function bulk(root, signal) {
     await drained();
     if (signal.aborted) return null;
     const answer = await get("grid", { label: wanted, order, n: capacity(box(), pictures && side) });
-    if (answer.items.length) await prepareChannels(imageOf(answer.items[0]));
+    if (answer.items.length) await prepareChannels();
     return answer;
   };
   const show = newest(signal, ask, present, (error) => fill(stage, error.status ? failure(error, next) : away()));

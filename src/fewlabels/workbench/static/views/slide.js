@@ -23,7 +23,7 @@ export function slide(root, signal, query) {
     const { file } = scenes.find(({ file }) => file === (query.get("file") ?? remembered())) ?? scenes[0];
     remembered(file);
     const scene = await get("scene", { file }).catch((error) => ({ file, error }));
-    if (!scene.error) await prepareChannels({ file });
+    if (!scene.error) await prepareChannels();
     return [scenes, scene];
   };
   const open = newest(
