@@ -18,7 +18,7 @@ from fewlabels.raters.panel import Panel
 from fewlabels.raters.suspects import pairwise_kappa
 
 _MOST_LAYERED_CLASSES = 12
-_SPARSE = 4  # fewer ratings to a target, or more raters to each of those, are sparse
+_SPARSE = 4  # ratings to a target
 _LOOSE, _CLOSE, _EXACT = 0.7, 0.95, 0.99  # kappas within a group
 _COPYING_SLOPE = 15.0
 
@@ -34,7 +34,7 @@ def choose(
         return [loop.run(Ordinal(panel, so_far), predicted)]
     if not panel.smoothed:
         return [loop.run(DawidSkene(panel, so_far), predicted)]
-    if panel.planned and panel.times.mean() < max(_SPARSE, panel.n_raters / _SPARSE):
+    if panel.planned and panel.times.mean() < _SPARSE:
         # A plan asks again where raters differ, and asks the best most. That bends the vote, on which others lean.
         return [loop.run(Profiles(panel, so_far), predicted)]
     independent = _independent(panel, loop, so_far, predicted)

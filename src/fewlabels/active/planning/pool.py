@@ -13,6 +13,7 @@ from fewlabels.assessment.audit import History
 from fewlabels.core.answers import Level, Selected
 from fewlabels.core.arrays import Bools, Ints
 
+_AGAIN = 0.65  # with no model an unrated item has no label at all, and the shares that guess it may be far off
 _AUDIT_WORTH = 2.0  # its label both teaches the model and tests it
 
 
@@ -25,7 +26,7 @@ def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: I
     begun[ratings.target] = begun[waiting] = True
     if not items.features.shape[1]:
         rows = order[(begun | ~closed)[order]]
-        return Targets(level, ratings, rows, None, np.ones(len(rows)))
+        return Targets(level, ratings, rows, None, np.where(begun[rows], _AGAIN, 1))
     asked = next_questions(settings.strategy, situation, closed | begun, lambda: history, settings.audit)
     rows, queue = np.r_[asked.rows, order[begun[order]]], len(asked.rows)
     audit = np.zeros(len(rows))
