@@ -245,5 +245,5 @@ class Fitted:
             (ratings, belief) if self.mix is None else self.mix.with_settled(self.level, self.items, ratings, belief)
         )
         named = self.goal.positive is not None and len(scale.classes) == 2
-        study = Study(*known, self.items.units, seed=self.settings.seed)
+        study = Study(known[0], known[1], self.items.units, seed=self.settings.seed)
         return Quality(study, self.goal.positive_in(scale) if named else None)
