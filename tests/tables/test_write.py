@@ -24,6 +24,24 @@ def test_writing_and_reading_changes_nothing(tmp_path, suffix):
     np.testing.assert_allclose(table.text("x").cast(pl.Float64), numbers, rtol=1e-15)
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+@pytest.mark.parametrize("seed", range(8))
+def test_a_table_of_any_shape_comes_back(tmp_path, suffix, seed):
+    rng = np.random.default_rng(seed)
+    n, words = rng.integers(1, 30), [*TEXTS, "1E5", "3:15", "id", "NA", "a|b", "1,5", "Total", "# x", "扣", None]
+    columns = {"id": [f"{at:03}" for at in range(n)]}
+    for name in rng.permutation(["label", "a b", "'=x", "µ;m", "p_1", "7"])[: rng.integers(1, 7)].tolist():
+        wholes = [int(value) for value in rng.integers(-(2**62), 2**62, n) >> rng.integers(62)]
+        columns[name] = [rng.choice(np.array(words), n).tolist(), wholes, (rng.integers(9999, size=n) / 8).tolist()][
+            rng.integers(3)
+        ]
+    write_table(tmp_path / f"t{suffix}", columns)
+    table = read_table(tmp_path / f"t{suffix}")
+    assert list(table.columns) == list(columns)
+    for name, cells in columns.items():
+        assert [type(old)(new) if new else new for old, new in zip(cells, table.values(name), strict=True)] == cells
+
+
 def test_no_text_is_a_formula_and_plain_labels_stay(tmp_path):
     for name in ("t.csv", "t.xlsx"):
         write_table(tmp_path / name, {"text": TEXTS, "n": [-1.5] * len(TEXTS)})

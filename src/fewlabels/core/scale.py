@@ -20,8 +20,9 @@ MAX_CLASSES = 1000
 
 _SKIPS = {"?", "skip"}
 _SPREADSHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
-_BLANKS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "–", "—"}
+_BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "–", "—"}
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d{1,3})?")
+_FULL_STOP = re.compile(r"(?<=[^\W\d]{2})\.$")
 _GRADE = re.compile(r"(\d+)([a-d]?)")
 
 
@@ -155,7 +156,7 @@ def _key(label: object) -> float | str:
     text = "" if label is None else " ".join(normalize("NFKC", str(label)).split()).casefold()
     if _NUMBER.fullmatch(text):
         return _key(float(text.replace(",", ".")))
-    return {"true": 1.0, "false": 0.0}.get(text, text)
+    return {"true": 1.0, "false": 0.0}.get(text, _FULL_STOP.sub("", text))
 
 
 def _keyer(declared: Sequence[Any]) -> Callable[[object], float | str]:

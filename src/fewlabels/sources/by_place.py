@@ -50,7 +50,8 @@ def answers_by_place(table: Table, items: Items, options: Options) -> tuple[Answ
     roles = find_roles(table, sought, one_row_each=False, spared=spared)
     others = [name for name in table.columns if name not in (*spared, columns.size, *roles.columns.values())]
     if (columns.number and roles.get("label") == columns.number) or not roles.get("label"):
-        raise InputError(f"Say which column of {table.source} has the labels, with --label-column: {listing(others)}.")
+        remedy = f"Name it with --label-column: {listing(others)}" if others else "Add one"
+        raise InputError(f"{table.source} has places, but no label column. {remedy}.")
     if columns.file is None and len(images) > 1:
         raise InputError(f"{table.source} has places, but does not say in which image. Add a column called file.")
     answers = with_flags(long_answers(table, np.arange(len(table)), roles), table, roles)

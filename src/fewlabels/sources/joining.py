@@ -12,15 +12,21 @@ from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import IdIndex
 from fewlabels.core.items import Items
 from fewlabels.sources.columns import is_counter, spelt_alike
-from fewlabels.sources.items import Cells
 from fewlabels.sources.named_bags import bags_named
-from fewlabels.sources.roles import Roles, is_sheet
+from fewlabels.sources.roles import CHECK, Roles, is_sheet
+from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.numbers import parse_numbers
 from fewlabels.tables.table import Table
 
 _COMPARED = 24
 """So many of the shared columns are enough to tell rows apart."""
+
+_MOVED = (
+    "The two are joined by row number, so were the items sorted, or rows removed? Give the items as they were, or "
+    "give both files an id column."
+)
+_REWRITTEN = "Did a spreadsheet program rewrite its id, as from 007 to 7? Put the id back."
 
 
 def joined_to(items: Items, answers: Answers, table: Table, roles: Roles) -> Answers:
@@ -42,7 +48,16 @@ def joined_to(items: Items, answers: Answers, table: Table, roles: Roles) -> Ans
         compared = _check_cells(cells, items.index.find(answers.id), answers, table, roles)
         if own is None and table.from_file and not (compared or is_sheet(table) or key == roles.get("group")):
             _doubt_counter(cells, answers)
+    elif is_sheet(table) and not table.find(CHECK):
+        _check_cells(cells, _of_twins(items, answers), answers, table, roles, _REWRITTEN)
     return answers
+
+
+def _of_twins(items: Items, answers: Answers) -> Ints:
+    """The rows of the items whose id is the same number as another's, as with 7 and 007. -1 for the other answers."""
+    numbers = pl.Series(items.index.keys, dtype=pl.String).cast(pl.Float64, strict=False)
+    rows = items.index.find(answers.id)
+    return np.where((numbers.is_duplicated() & numbers.is_not_null()).to_numpy()[rows], rows, -1)
 
 
 def _by_position(items: Items, answers: Answers, table: Table, roles: Roles) -> Answers:
@@ -97,7 +112,7 @@ def _doubt_counter(cells: Cells, answers: Answers) -> None:
         )
 
 
-def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles: Roles) -> bool:
+def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles: Roles, why: str = _MOVED) -> bool:
     """Refuse rows that show other values than their items have. True if they are seen to agree."""
     shared = [(name, at) for name in cells.shown if (at := table.find(name)) and at not in roles.columns.values()]
     shared = list({at: (name, at) for name, at in shared[:: 1 + len(shared) // _COMPARED]}.values())
@@ -115,9 +130,8 @@ def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles
     # A corrected cell or a rescaled column does not make another item.
     if len(moved := np.flatnonzero((differ >= min(2, len(shared))) & (3 * differ > agree))):
         raise InputError(
-            f"{theirs.where(moved[0])} shows other values than {ours.where(moved[0])}. The two are joined by row "
-            "number, so were the items sorted, or rows removed? Give the items as they were, or give both files an "
-            "id column. If only the values changed, delete the items' columns from the labels file."
+            f"{theirs.where(moved[0])} shows other values than {ours.where(moved[0])}. {why} If only the values "
+            "changed, delete the items' columns from the labels file."
         )
     return bool(agree.any())
 

@@ -133,6 +133,9 @@ def _shape(where: str, region: dict[str, Any], layout: Layout) -> Any:
 
     assert layout.scene is not None
     unit = np.array(layout.scene().size) / 100
+    for key in region.keys() & {"points", "x", "y", "width", "height", "radiusX", "radiusY", "rotation"}:
+        if not (np.abs(np.array(region[key] or 0, float)) < 1e6).all():
+            raise ValueError(f"a region's {key} is out of range")
     if "points" in region:
         return shapely.make_valid(shapely.Polygon(np.array(region["points"], float) * unit))
     if "x" not in region:

@@ -9,6 +9,7 @@ from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.checks import checked_ids
+from fewlabels.sources.columns import spelt_alike
 from fewlabels.sources.roles import CHECK, Roles, is_sheet
 from fewlabels.tables.numbers import GAPS, parse_numbers
 from fewlabels.tables.table import Table
@@ -87,7 +88,7 @@ def _selected(table: Table) -> Ints:
         drawn = table.text(weights).is_not_null().to_numpy() if weights else np.zeros(1, bool)
         return np.where(drawn, Selected.AUDIT, Selected.CHOSEN if is_sheet(table) else Selected.GIVEN).astype(np.int8)
     codes = {"audit": int(Selected.AUDIT), "chosen": int(Selected.CHOSEN)}
-    cells = table.text(name).str.to_lowercase()
+    cells = spelt_alike(table.columns[name])
     return cells.replace_strict(codes, default=int(Selected.GIVEN), return_dtype=pl.Int8).to_numpy()
 
 

@@ -55,6 +55,8 @@ def _is_dataset(value: Any) -> bool:
 
 
 def _dense(matrix: Any) -> Floats:
+    if np.iscomplexobj(matrix):
+        raise ValueError("they hold complex numbers")
     return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, float)
 
 

@@ -37,7 +37,8 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
     notes = [*items.notes, *meta.notes, *roles.notes]
     found: dict[str, Any] = {}
     for role, name in given.items():
-        lookup = _lookup(meta, key, name)
+        if not (lookup := _lookup(meta, key, name)):
+            raise InputError(f"No row of {meta.source} has both {key!r} and {name!r}. Fill them in, or remove one.")
         found[role] = values = np.fromiter(map(lookup.get, keys), object, len(keys))
         absent = np.array([value is None for value in values.tolist()])
         if absent.all():

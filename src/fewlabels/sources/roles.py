@@ -145,7 +145,9 @@ def _fits(table: Table, name: str, role: str, synonym: str, one_row_each: bool) 
         return role == "label" or table.text(name).count() > 0
     if role == "id":
         # A few repeats are a fault among ids, but they are what makes a group.
-        return _is_id(table, name, 0.7 if synonym in SYNONYMS["id"][:4] else 1.0)
+        grouped = any(key in table.by_synonym for key in ("group", *SYNONYMS["group"]) if key != synonym)
+        sample = grouped and synonym in SYNONYMS["id"] and synonym.endswith("id")
+        return _is_id(table, name, 0.7 if synonym in SYNONYMS["id"][:4] else 0.95 if sample else 1.0)
     cells = table.text(name).drop_nulls()
     if role == "label":
         return synonym == "target" or not has_decimals(cells)

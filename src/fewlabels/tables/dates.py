@@ -27,7 +27,7 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     if 2 * _day(first).str.contains(_LOOKS).sum() <= len(first):
         return {}
     clock = text.str.extract_groups(_TIME).struct.unnest()
-    hours, minutes, seconds = (clock[part].cast(pl.Float64).fill_null(0) for part in "123")
+    hours, minutes, seconds = (clock[part].cast(pl.Float64, strict=False).fill_null(0) for part in "123")
     half = clock["4"].str.to_lowercase()
     hours = (hours % 12 + 12 * (half == "pm").cast(pl.Int8)).zip_with(half.is_not_null(), hours)
     time = (hours * 3600 + minutes * 60 + seconds) / 86_400

@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from fewlabels.core.errors import InputError
@@ -15,6 +16,8 @@ _BYTES_A_CELL = 10
 
 _DECLARED = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])([^>]*)>")
+_REPEATED = re.compile(rb'-repeated="(\d{1,18})"')
 
 
 def refuse_vast(path: Path) -> None:
@@ -25,30 +28,51 @@ def refuse_vast(path: Path) -> None:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of 2 GB. Save it as CSV.")
         for part in archive.infolist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
-                _refuse_far_cell(archive, part, path)
+            if part.filename == "content.xml":
+                reaches = _ods_reaches(archive.read(part))
+            elif re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+                reaches = _xlsx_reaches(archive, part)
+            else:
+                continue
+            for columns, rows in reaches:
+                if columns * rows > max(MAX_SPAN, part.file_size // _BYTES_A_CELL):
+                    raise InputError(
+                        f"{path} has values as far out as column {columns:,} and row {rows:,}, past the limit of "
+                        f"{MAX_SPAN:,} cells for a sheet that is mostly empty. Delete the stray cells (Ctrl+End "
+                        "goes there), or copy the table to a new workbook."
+                    )
 
 
-def _refuse_far_cell(archive: zipfile.ZipFile, part: zipfile.ZipInfo, path: Path) -> None:
-    most = max(MAX_SPAN, part.file_size // _BYTES_A_CELL)
+def _xlsx_reaches(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[tuple[int, int]]:
+    """How many columns and rows the values span, as the sheet is read."""
     with archive.open(part) as file:
-        text = file.read(2**16)
+        text, columns, rows = file.read(2**16), 0, 0
         # The size that a sheet declares also counts the cells that are only formatted.
-        if (declared := _DECLARED.search(text)) and _span(declared[1], int(declared[2])) <= most:
+        if (declared := _DECLARED.search(text)) and _number(declared[1]) * int(declared[2]) <= MAX_SPAN:
             return
-        column, row = b"A", 1
         while text:
-            cells = _FILLED.findall(text)
-            column = max({column, *(letters for letters, _ in cells)}, key=lambda letters: _span(letters, 1))
-            row = max([row, *(int(digits) for _, digits in cells[-1:])])
-            if _span(column, row) > most:
-                raise InputError(
-                    f"{path} has values as far out as column {column.decode()} and row {row:,}, past the limit of "
-                    f"{MAX_SPAN:,} cells for a sheet that is mostly empty. Delete the stray cells (Ctrl+End goes "
-                    "there), or copy the table to a new workbook."
-                )
+            if cells := _FILLED.findall(text):
+                columns = max(columns, *map(_number, {letters for letters, _ in cells}))
+                rows = max(rows, int(cells[-1][1]))
+                yield columns, rows
             text = (more := file.read(2**22)) and text[-200:] + more
 
 
-def _span(column: bytes, rows: int) -> int:
-    return rows * sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(column[::-1]))
+def _number(column: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(column[::-1]))
+
+
+def _ods_reaches(content: bytes) -> Iterator[tuple[int, int]]:
+    """The same for ods, where a row or a cell says how often it is repeated."""
+    columns = rows = at = 0
+    for tag in _ODS_TAG.finditer(content):
+        times = int(repeated[1]) if (repeated := _REPEATED.search(tag[2])) else 1
+        if not tag[1]:
+            columns = rows = 0
+        elif tag[1] == b"-row":
+            rows, at = rows + times, 0
+        else:
+            at += times
+            if b"value-type" in tag[2]:
+                columns = max(columns, at)
+                yield columns, rows

@@ -20,6 +20,13 @@ def disarmed(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.when(_risky(text)).then(text.str.replace("^", "'")).otherwise(text))
 
 
+def shielded(text: pl.Series) -> pl.Series:
+    """For a workbook, where no text runs: another apostrophe only where `restored` would take one off."""
+    cells = pl.first()
+    doubled = pl.when(cells.str.starts_with("'") & _risky(cells)).then("'" + cells).otherwise(cells)
+    return text.to_frame("").select(doubled.alias("")).to_series()
+
+
 def restored(frame: pl.DataFrame) -> pl.DataFrame:
     """Undo `disarmed`."""
     text = pl.col(pl.String)

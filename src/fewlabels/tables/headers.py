@@ -117,6 +117,7 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
         below_title = (wider and (plain or has_id)) or (plain and (apart or (has_id and i - at <= 3)))
         if i == at or (below_title if i > at else has_id and len(filled[i]) > 1):
             return Header(i + 1, list(rows[i]))
+    at += _is_banner(*([cell.strip() for cell in row] for row in [*rows[at : at + 3], [], []][:3]))
     header, below = list(rows[at]), [rows[i] for i in filled if i > at]
     numbers = sum(map(is_number, filled[at]))
     if numbers == len(header) and filled[at] != [str(j) for j in range(len(header))]:
@@ -131,6 +132,13 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
             "columns, such as id and label."
         )
     return Header(at + 1, header)
+
+
+def _is_banner(top: list[str], second: list[str], third: list[str]) -> bool:
+    """Whether a row only groups the headings below it, which are words above numbers."""
+    words = all(len(cell) > 3 or cell.casefold() not in ("", "na", "n/a", "nan", "-", "?") for cell in second)
+    gappy = "" in top[1 : len(second)] and not any(map(is_number, second))
+    return gappy and words and len(set(second)) == len(second) and any(map(is_number, third))
 
 
 def _heading_recurs(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:

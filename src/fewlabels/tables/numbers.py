@@ -17,6 +17,7 @@ _NUMBER_GAPS = [
 ]
 _ONLY_COMMA = r"^[+-]?(\d*,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|\d{1,3}(\.\d{3})+,\d+|\d{1,3}(\.\d{3}){2,})$"
 _ONLY_POINT = r"^[+-]?(\d*\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|\d{1,3}(,\d{3})+\.\d+|\d{1,3}(,\d{3}){2,})$"
+_GROUPS_BY_POINT = r"\.\d{3}[.,]|\.\d\d0$|^-?\d{3}$"
 _EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -39,7 +40,7 @@ def parse_numbers(table: Table, name: str, unit: str = "", mark: str = "") -> tu
     if text.str.contains(r"\d").any():
         bare = _bare(text)
         thousands = r"\." if _has_decimal_comma(table, name, bare, mark) else ","
-        if thousands != "," and not table.separator and not bare.str.contains(r"\.\d{3}[.,]").any():
+        if thousands != "," and not table.separator and not bare.str.contains(_GROUPS_BY_POINT).any():
             thousands = "_"  # in a workbook or a dataframe, 1.234 beside 0,5 is a cell that holds a true number
         grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}}(\D\d*)?$")
         bare = bare.str.replace_all(thousands, "").zip_with(grouped.fill_null(False), bare)

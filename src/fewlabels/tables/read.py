@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from fewlabels.core import spill
+from fewlabels.core.arrays import chunks
 from fewlabels.core.errors import InputError
 from fewlabels.tables.delimited import read_delimited
 from fewlabels.tables.frames import from_polars, from_python
@@ -67,11 +69,30 @@ def read_table(
         raise InputError(f"Cannot read {path}: {error.strerror or error}. Check the path.") from error
 
 
+def _frame_of(file: pl.LazyFrame) -> pl.DataFrame:
+    """Features, which are float32 with no gaps, are read a few at a time into a matrix that may lie on disk."""
+    kinds, rows = file.collect_schema().dtypes(), file.select(pl.len()).collect().item()
+    numeric = [at for at, kind in enumerate(kinds) if kind == pl.Float32]
+    if rows * len(numeric) <= spill.LARGE:
+        return file.collect()
+    matrix, columns = spill.spilled(rows, len(numeric)), {}
+    for some in chunks(len(numeric), rows, 2**23):
+        for at, kept, column in zip(
+            numeric[some], matrix.T[some], file.select(pl.nth(numeric[some])).collect(), strict=True
+        ):
+            kept[:] = column.to_numpy()
+            columns[at] = column if column.has_nulls() else pl.Series(column.name, kept)
+        spill.let_go()
+    others = [at for at in range(len(kinds)) if at not in columns]
+    columns |= zip(others, file.select(pl.nth(others)).collect(), strict=True)
+    return pl.DataFrame([columns[at] for at in range(len(kinds))])
+
+
 def _read_parquet(path: Path) -> Table:
     try:
         with path.open("rb") as file:  # polars would take brackets in a path for a pattern
             metadata = pl.read_parquet_metadata(file)
-        frame = pl.read_parquet(path, glob=False)
+        frame = _frame_of(pl.scan_parquet(path, glob=False))
         levels = json.loads(metadata.get("pandas", "{}")).get("index_columns", [])
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, ValueError) as error:
         raise InputError(f"{path} is damaged, or is not a Parquet file. Write it again.") from error

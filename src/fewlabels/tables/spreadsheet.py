@@ -13,6 +13,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.image import Image
 
 from fewlabels.core.errors import InputError
+from fewlabels.tables.formulas import shielded
 from fewlabels.tables.table import as_text
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -42,7 +43,7 @@ def spreadsheet(path: Path, frame: pl.DataFrame, name: str = "table") -> Iterato
         title, column = column.name, column.alias("")  # polars takes a name such as ^a$ for a pattern
         long_digits = column.dtype.is_integer() and (column.cast(pl.Float64).abs() >= 1e15).any()
         if long_digits or not column.dtype.is_numeric():
-            column = as_text(column)
+            column = shielded(as_text(column))
             if (column.str.len_chars() > MAX_CHARACTERS).any():
                 raise InputError(f"Column {title!r} has text too long for Excel. Write a .csv file.")
         elif column.dtype == pl.Float32:
@@ -50,7 +51,7 @@ def spreadsheet(path: Path, frame: pl.DataFrame, name: str = "table") -> Iterato
         style = typed if column.dtype == pl.String else plain
         longest = max([len(title), *map(len, as_text(column.head(1000)).drop_nulls())])
         sheet.set_column(j, j, min(max(longest, 8) + 2, 60 if column.dtype == pl.String else 28), style)
-        sheet.write_string(0, j, title, heading)
+        sheet.write_string(0, j, shielded(pl.Series([title]))[0] if title.startswith("'") else title, heading)
         for i, value in enumerate(column.to_list(), start=1):
             if value is None or value != value:
                 sheet.write_blank(i, j, None, style)

@@ -12,6 +12,7 @@ import polars as pl
 
 from fewlabels.core.errors import InputError, listing
 from fewlabels.tables.extent import refuse_vast
+from fewlabels.tables.formulas import restored
 from fewlabels.tables.grid import table_below
 from fewlabels.tables.headers import HEAD_ROWS, SYNONYMS, find_header, name_key, synonym_key
 from fewlabels.tables.table import Table, as_text
@@ -25,6 +26,8 @@ def read_workbook(path: Path, sheet: str | int | None) -> Table:
     try:
         refuse_vast(path)
         book = fastexcel.read_excel(path.read_bytes())
+        if not book.sheet_names:
+            raise InputError(f"{path} has no sheets. Save it again as xlsx or CSV.")
         name = _only_table(book, path) if sheet is None else _named(book.sheet_names, sheet, path)
         cells = _cells(book, name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
@@ -53,7 +56,7 @@ def _cells(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
         rounded = (text.cast(pl.Float64, strict=False) != number) | text.str.contains(r"\.\d{9}$")
         exact = as_text(number).zip_with((rounded & number.is_finite()).fill_null(False), text)
         columns.append(exact.str.strip_suffix(" 00:00:00"))
-    return pl.DataFrame(columns)
+    return restored(pl.DataFrame(columns))  # it may have begun as one of our CSV files
 
 
 def _named(names: list[str], sheet: str | int, path: Path) -> str:

@@ -1,18 +1,22 @@
 """Writing a table, whole or not at all."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
+from fewlabels.core.arrays import chunks
 from fewlabels.core.errors import InputError
 from fewlabels.core.outputs import whole_file
+from fewlabels.core.spill import let_go
 from fewlabels.tables.formulas import disarmed
 from fewlabels.tables.frames import to_polars
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
+_GROUP_CELLS = 2**22
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:
@@ -56,11 +60,23 @@ def write_table(
                 return
         try:
             if suffix == ".parquet":
-                frame.write_parquet(draft, metadata=metadata)
+                _write_parquet(draft, frame, metadata)
             else:
                 _write_text(draft, frame, "," if suffix == ".csv" else "\t")
         except pl.exceptions.ComputeError as error:  # how polars reports a full disk
             raise OSError(str(error)) from error
+
+
+def _write_parquet(path: Path, frame: pl.DataFrame, metadata: dict[str, str] | None) -> None:
+    """A group of rows at a time, since the columns may lie on disk and polars would hold them all."""
+
+    def groups(*_: object) -> Iterator[pl.DataFrame]:
+        for rows in chunks(frame.height, frame.width, _GROUP_CELLS):
+            let_go()
+            yield frame[rows]
+
+    rows = max(1, _GROUP_CELLS // max(1, frame.width))
+    register_io_source(groups, schema=frame.schema).sink_parquet(path, metadata=metadata, row_group_size=rows)
 
 
 def _write_text(path: Path, frame: pl.DataFrame, separator: str) -> None:

@@ -57,7 +57,7 @@ class Panel:
             )
         aliases = _cells(table, alias or name)
         names = [given or other for given, other in zip(_cells(table, name or alias), aliases, strict=True)]
-        said = [cell.lower() for cell in _cells(table, keep)] if keep else ["1"] * len(table)
+        said = [cell.lower().removesuffix(".0") for cell in _cells(table, keep)] if keep else ["1"] * len(table)
         for position, cell in enumerate(said):
             if cell not in _YES + _NO:
                 raise InputError(f"{table.where(position)}: {keep} is {cell!r}. Write 1 to use the channel, or 0.")

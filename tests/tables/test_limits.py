@@ -1,0 +1,72 @@
+"""Input past a limit is refused by a process that has little memory and little time."""
+
+import subprocess
+import sys
+import zipfile
+
+import openpyxl
+import pytest
+
+CAPPED = """
+import resource, sys
+from fewlabels.core.errors import InputError
+from fewlabels.sources import read_ratings
+from fewlabels.tables import workbook
+
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
+for path in sys.argv[1:]:
+    try:
+        print(read_ratings(path))
+    except InputError as error:
+        print(error)
+"""
+
+
+def book(path, far=None, value="oops", declared=True):
+    made = openpyxl.Workbook()
+    for row in [["id", "label"], ["a", "x"], ["b", "y"]]:
+        made.active.append(row)
+    if far:
+        made.active[far].value, made.active[far].font = value, openpyxl.styles.Font(bold=True)
+    made.save(path)
+    if not declared:
+        with zipfile.ZipFile(path) as whole:
+            parts = {name: whole.read(name) for name in whole.namelist()}
+        with zipfile.ZipFile(path, "w") as whole:
+            for name, part in parts.items():
+                whole.writestr(name, part.replace(f"A1:{far}".encode(), b"A1"))
+    return path
+
+
+def ods(path, rows):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    body = "".join(f"<table:table-row>{text(a)}{text(b)}</table:table-row>" for a, b in [["id", "label"], "ax", "by"])
+    body += f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell/></table:table-row>'
+    body += f'<table:table-row><table:table-cell table:number-columns-repeated="16000"/>{text("x")}</table:table-row>'
+    with zipfile.ZipFile(path, "w") as whole:
+        whole.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        whole.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        whole.writestr("content.xml", f'<table:table table:name="a">{body}</table:table>')
+    return path
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
+def test_what_is_past_a_limit_is_refused_within_the_caps(tmp_path):
+    with zipfile.ZipFile(vast := book(tmp_path / "vast.xlsx"), "a") as whole:
+        whole.writestr("xl/worksheets/sheet2.xml", "")
+        whole.filelist[-1].file_size = 3 * 10**9  # as the index of such a workbook has it
+    (classes := tmp_path / "classes.csv").write_text("id,label\n" + "".join(f"{i},c{i}\n" for i in range(20_000)))
+    expected = {
+        book(tmp_path / "far.xlsx", "XFD1048576"): "column 16,384 and row 1,048,576",
+        book(tmp_path / "undeclared.xlsx", "ZZ900000", declared=False): "column 702 and row 900,000",
+        book(tmp_path / "formatted.xlsx", "XFD1048576", None): "2 labels",
+        ods(tmp_path / "far.ods", 1_000_000): "limit of 20,000,000 cells",
+        ods(tmp_path / "nearer.ods", 5000): "limit of 20,000,000 cells",
+        vast: "limit of 2 GB",
+        classes: "the limit is 1,000",
+    }
+    done = subprocess.run([sys.executable, "-c", CAPPED, *expected], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for line, message in zip(done.stdout.splitlines(), expected.values(), strict=True):
+        assert message in line
