@@ -125,7 +125,7 @@ def radii(side: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Each channel's background, and its typical signal above that. They make the instrument's units irrelevant."""
+    """Each channel's background, and its typical signal above that, which is 0 where all the cells are alike."""
 
     floor: Floats
     unit: Floats
@@ -141,11 +141,10 @@ class Levels:
         means = crops[:, :, radii(crops.shape[-1]) < CELL_RADIUS].mean(axis=2, dtype=np.float64)
         floor = np.quantile(means, _FLOOR_QUANTILE, axis=0, method="lower")
         unit = np.sqrt(np.maximum(means - floor, 0)).mean(axis=0) ** 2
-        flat = unit <= 1e-6 * np.abs(floor)
-        return cls(floor.astype(np.float32), np.where(flat, np.abs(floor) + (floor == 0), unit).astype(np.float32))
+        return cls(floor.astype(np.float32), np.where(unit > 1e-6 * np.abs(floor), unit, 0).astype(np.float32))
 
     def applied(self, crops: Floats) -> Floats:
         """The crops, changed in place."""
         crops -= self.floor[:, None, None]
-        crops /= self.unit[:, None, None]
+        crops /= np.where(self.unit > 0, self.unit, np.abs(self.floor) + (self.floor == 0))[:, None, None]
         return crops

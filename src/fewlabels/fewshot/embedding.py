@@ -1,5 +1,6 @@
 """What a network makes of some items. Each cell is embedded once, however many fits ask for it."""
 
+import math
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -87,7 +88,7 @@ class Embedder:
 
 def channels_to_read(items: Items, settings: Settings, meta: dict[str, Any] | None) -> tuple[str, ...]:
     """All the items' own, unless some weights belong to the channels of meta-training."""
-    if meta is None or (settings.network == "markers" and settings.inner == "closed-form"):
+    if meta is None or settings.takes_any_channels:
         return channels_of(items)
     return tuple(meta["channels"])
 
@@ -96,7 +97,8 @@ def embedder_for(items: Items, settings: Settings, meta: dict[str, Any] | None, 
     """How a task on these items starts: from what `meta` learnt, or with none from random weights.
 
     The levels are measured on the items themselves, so another instrument or a stronger stain changes nothing. A
-    few cells cannot show their levels, and take those of meta-training for each channel that it had.
+    few cells overstate the markers of their own type, and meta-training understates those of a new one. So for a few
+    cells, each channel that it had takes the geometric mean of the two.
     """
     own, kind, channels = channels_of(items), settings.network, channels_to_read(items, settings, meta)
     made_for = len(meta["channels"] if meta else own)
@@ -109,5 +111,6 @@ def embedder_for(items: Items, settings: Settings, meta: dict[str, Any] | None, 
     levels = Levels(floor[places], unit[places])
     if meta is not None and len(items) < _ENOUGH_FOR_LEVELS:
         for place, learnt in matched(meta["channels"], channels).items():
-            levels.floor[place], levels.unit[place] = meta["floor"][learnt], meta["unit"][learnt]
+            units = float(levels.unit[place]), float(meta["unit"][learnt])
+            levels.floor[place], levels.unit[place] = meta["floor"][learnt], math.sqrt(math.prod(units)) or max(units)
     return Embedder(kind, made_for, settings.side, weights, channels, levels)

@@ -17,10 +17,11 @@ from fewlabels.fewshot.crops import CELL_RADIUS, radii
 Weights = dict[str, Tensor]
 
 HEAD = ("head.weight", "head.bias")
+DISCS = {"radius": [0.45, CELL_RADIUS, CELL_RADIUS, 0.8], "half_way": np.log([1, 0.4, 2.5, 1]), "gain": [0.2] * 4}
+"""The first weights of the discs in `Markers`."""
 
 _PIXELS_A_BLOCK = 2**16
 _EDGE = 0.075
-_DISCS = {"radius": [0.45, CELL_RADIUS, CELL_RADIUS, 0.8], "half_way": np.log([1, 0.4, 2.5, 1]), "gain": [0.2] * 4}
 _FIRST_SAY = 0.1
 _BEFORE_A_NORM = 0.4  # a norm undoes the size of the weights, and smaller ones move further in one inner step
 
@@ -112,7 +113,7 @@ class Network:
                 say = _FIRST_SAY if name == "out.weight" else _BEFORE_A_NORM if isinstance(self.body, Whole) else 1
                 weights[name] = rng.normal(0, say * math.sqrt(2 / weight[0].numel()), tuple(weight.shape))
             else:
-                weights[name] = np.array(_DISCS.get(name, np.full(len(weight), name.endswith("weight"))))
+                weights[name] = np.array(DISCS.get(name, np.full(len(weight), name.endswith("weight"))))
         width = self._probed(self.tensors(weights), rng)
         weights |= {HEAD[0]: rng.normal(0, 0.1 / math.sqrt(width), (width, ways)), HEAD[1]: np.zeros(ways)}
         return {name: values.astype(np.float32) for name, values in weights.items()}

@@ -76,3 +76,8 @@ class Settings:
     def adapts_body(self) -> bool:
         """Whether a task changes the whole network, and not only its last layer."""
         return self.inner not in ("closed-form", "head")
+
+    @property
+    def takes_any_channels(self) -> bool:
+        """Whether no weight belongs to one channel, as in the default."""
+        return (self.network, self.inner) == ("markers", "closed-form")

@@ -13,13 +13,14 @@ from fewlabels.core.errors import InputError
 from fewlabels.core.progress import track
 from fewlabels.fewshot.files import digest, read_arrays, write_arrays
 from fewlabels.fewshot.maml import Learning
-from fewlabels.fewshot.networks import Network, arrays
+from fewlabels.fewshot.networks import DISCS, Network, arrays
 from fewlabels.fewshot.settings import Settings
 from fewlabels.fewshot.tasks import draw_tasks
 
 CHECKPOINT_SECONDS = 5.0
 
 _LARGEST_GRADIENT = 10.0
+_TYPES_FOR_HALF_TRUST = 9
 _MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 
 
@@ -30,7 +31,8 @@ class MetaTraining:
         self.settings, self.crops, self.members = settings, crops, members
         self.network = Network(settings.network, crops.shape[1], settings.side)
         ways = len(members) if settings.inner == "fine-tune" else 2 if isinstance(settings.ways, str) else settings.ways
-        self.weights = self.network.tensors(self.network.start(ways, settings.seed))
+        self._start = self.network.start(ways, settings.seed)
+        self.weights = self.network.tensors(self._start)
         self.losses: list[float] = []
         self._moving = self._learning().trainable(self.weights)
         if not self._moving:
@@ -75,11 +77,18 @@ class MetaTraining:
             if checkpoint is not None and monotonic() - saved_at >= CHECKPOINT_SECONDS:
                 self._save(checkpoint, job)
                 saved_at = monotonic()
-        return arrays(self.weights)
+        return self._tempered(arrays(self.weights)) if self.settings.takes_any_channels else arrays(self.weights)
+
+    def _tempered(self, weights: dict[str, Floats]) -> dict[str, Floats]:
+        """The CNN, taken part of the way back to its start. What a few types teach it holds mostly for them alone."""
+        trust = len(self.members) / (len(self.members) + _TYPES_FOR_HALF_TRUST)
+        return {
+            name: w if name in DISCS else trust * w + (1 - trust) * self._start[name] for name, w in weights.items()
+        }
 
     def _job(self) -> str:
         cells = {"crops": self.crops, **{f"type {code}": rows for code, rows in enumerate(self.members)}}
-        return digest(cells | arrays(self.weights), vars(self.settings))
+        return digest(cells | self._start, vars(self.settings))
 
     def _save(self, path: Path, job: str) -> None:
         state = self._optimiser.state
