@@ -63,6 +63,12 @@ def test_data_that_resembles_a_header_stays_data(tmp_path, text):
     assert (",".join(table.columns), len(table)) == (text.split()[0], 2)
 
 
+@pytest.mark.parametrize("above", ["Exported,today\nVersion,3\n", "Who,,What\n"])
+def test_a_header_with_other_names_is_found_below_facts_or_a_banner(tmp_path, above):
+    table = read_table(saved(tmp_path, above + "imageId,reader,class\na,Ann,1\nb,Bo,2\n"))
+    assert (list(table.columns), len(table)) == (["imageId", "reader", "class"], 2)
+
+
 def test_odd_text_in_valid_utf8_is_not_taken_for_cp1252(tmp_path):
     assert read_table(saved(tmp_path, "id,label\nZoë,扣滚剧囱扣\n")).frame.rows() == [("Zoë", "扣滚剧囱扣")]
 

@@ -104,8 +104,12 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     widest = max(map(len, filled.values()))
     # The cell above an index column is empty.
     wide = [i for i, cells in filled.items() if 2 * (len(cells) + (not rows[i][0].strip())) > widest]
-    named = [i for i in list(filled)[:20] if _HEADINGS.intersection(map(name_key, filled[i][:50]))]
     at = next((i for i in wide if len(filled[i]) > 1 or widest <= 2), wide[0])
+    named = [
+        i
+        for i, cells in list(filled.items())[:20]
+        if _HEADINGS.intersection(map(name_key, cells[:50])) or (len(cells) > len(filled[at]) and _roles_in(cells) > 1)
+    ]
     for i in named:
         # A row further down wins only if what stands above it looks like a title.
         has_id, plain = "id" in map(name_key, filled[i]), not any(map(is_number, filled[i]))

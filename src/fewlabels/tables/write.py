@@ -16,7 +16,7 @@ from fewlabels.tables.formulas import disarmed
 from fewlabels.tables.frames import to_polars
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
-_GROUP_CELLS = 2**22
+_GROUP_CELLS = 2**21
 
 
 def check_table_path(path: str | os.PathLike[str]) -> None:
