@@ -20,7 +20,7 @@ from fewlabels import ActiveLearner, read_items, read_ratings
 from fewlabels.studies.policies import Policy
 from fewlabels.studies.teams import Raters
 
-# The planner was tuned on the first group, with seeds from 100 up. It was fixed before it was run on the second.
+# The planner was tuned on the first group, and the others' results changed nothing in it.
 GROUPS = {
     "tuning": ("rte", "dog", "bluebird", "web", "medrel_treat"),
     "confirmation": ("trec",),
