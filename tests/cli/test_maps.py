@@ -123,3 +123,11 @@ def test_a_lone_slide_is_tested_on_its_other_regions(run, two_slides):
         x, y = (axis[tiles.units == unit] for axis in (tiles.places.x, tiles.places.y))
         assert len(x) == (np.ptp(x) / 16 + 1) * (np.ptp(y) / 16 + 1) < len(tiles) / 16
     assert len(np.unique(read_items("slides", tile=16).units)) == 2
+
+
+def test_a_slide_that_is_gone_costs_only_the_picture_under_its_map(run, two_slides):
+    run("features slides --tile 32 --out tiles.parquet")
+    Path("slides/b.tif").unlink()
+    assert "gone or damaged: 'b.tif'" in run("train tiles.parquet --learner logistic --labels drawn --out out")
+    assert len(objects("out/qupath/b.tif.geojson")) == 32
+    assert pl.read_csv("out/counts.csv")["n_stroma"].to_list() == [24, 16]

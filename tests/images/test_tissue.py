@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from scipy.ndimage import binary_dilation, binary_erosion, gaussian_filter
+from tifffile import imwrite
 
+from fewlabels.images.imaging import Imaging
+from fewlabels.images.slides import open_scene, read_slides
 from fewlabels.images.slides.grid import neighbour_means
 from fewlabels.images.slides.tissue import find_tissue
 
@@ -88,3 +91,29 @@ def test_neighbour_means_agree_with_brute_force():
     near = (np.abs(rows[:, None] - rows) <= 1) & (np.abs(columns[:, None] - columns) <= 1)
     neighbour_means(rows, columns, values, out := np.empty_like(values))
     assert np.allclose(out, [values[around].mean(0) for around in near])
+
+
+@pytest.mark.parametrize("names", [["Red", "Green", "Blue"], ["a", "b", "c"]])
+def test_glass_is_left_out_where_colours_are_stored_as_three_channels(tmp_path, names):
+    pixels = np.full((3, 128, 256), 242, np.uint8)
+    pixels[..., :64] = (
+        np.random.default_rng(0).normal((200, 120, 190), 12, (128, 64, 3)).transpose(2, 0, 1).clip(0, 255)
+    )
+    imwrite(
+        tmp_path / "a.ome.tif", pixels, photometric="minisblack", metadata={"axes": "CYX", "Channel": {"Name": names}}
+    )
+    tiles = read_slides(tmp_path, Imaging(tile=64))
+    assert tiles.ids.tolist() == ["a.ome.tif:0:0", "a.ome.tif:0:64"]
+    assert tiles.channels == (() if names[0] == "Red" else tuple(names))
+
+
+def test_a_scanners_thumbnail_shows_the_same_tissue_as_its_pixels(tmp_path):
+    pytest.importorskip("openslide")
+    pixels = slide().repeat(8, axis=0).repeat(8, axis=1)[:1270, :1590]
+    said = {"description": "Aperio Image Library\n|MPP = 0.5", "metadata": None}
+    imwrite(tmp_path / "a.svs", pixels, tile=(256, 256), **said)
+    imwrite(tmp_path / "a.svs", pixels[::2, ::2], append=True, **said)
+    scene = open_scene(tmp_path / "a.svs")
+    rough, exact = scene.glance(8)[0].astype(int), scene.read(0, 0, *scene.size, 8)
+    assert rough.shape == exact.shape
+    assert np.abs(rough - exact).mean() < 1

@@ -14,6 +14,11 @@ _SAVE_SECONDS = 1.0
 _WAIT_SECONDS = 10.0
 
 
+def cache_folder() -> Path:
+    """Where the caches are."""
+    return Path(os.environ.get("FEWLABELS_CACHE") or user_cache_path("fewlabels", appauthor=False)).expanduser()
+
+
 class Cache:
     """Bytes by key, in one SQLite file that several commands may share. For use by one thread.
 
@@ -24,8 +29,7 @@ class Cache:
     """
 
     def __init__(self, name: str) -> None:
-        folder = os.environ.get("FEWLABELS_CACHE") or user_cache_path("fewlabels", appauthor=False)
-        self.path = Path(folder).expanduser() / f"{name}.sqlite"
+        self.path = cache_folder() / f"{name}.sqlite"
         self.failed = False
         self._unsaved: list[tuple[bytes, bytes, int]] = []
         self._saved_at = time.monotonic()

@@ -74,6 +74,8 @@ class Items:
         The names of the channels of `pixels`, or none for grey and colour.
     scenes : callable, optional
         From a name in `places.file` to the image that the item lies in.
+    leaders : array, optional
+        The ids of the items whose labels gave them a group, which others in their bags only follow.
     """
 
     ids: Values
@@ -93,6 +95,7 @@ class Items:
     channels: tuple[str, ...] = ()
     scenes: Callable[[str], Scene] | None = None
     across: Across | None = None
+    leaders: Values | None = None
     _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -125,7 +128,8 @@ class Items:
     def grouped_by(self, answers: Answers) -> Self:
         """The same items, with the groups that a labels file's `group` column gives them.
 
-        A group that is only the item's own bag gives way, and the rest of that bag follows into the new group.
+        A group that is only the item's own bag gives way. The rest of that bag follows, until labels say otherwise:
+        each item goes with the nearest that was given a group, as on a tissue microarray with a patient to a core.
         """
         rows = self.index.find(answers.id)
         named = (np.array(list(map(id_key, answers.group.tolist()))) != "") & (answers.level == Level.ITEM)
@@ -134,23 +138,41 @@ class Items:
         group = np.full(len(self), None) if self.group is None else self.group.astype(object)
         slides = self.bag if self.instances is None else self.ids
         default = np.zeros(len(self), bool) if slides is None or self.group is None else group == slides
-        given: dict[Any, dict[str, Any]] = {}
+        leading = np.zeros(len(self), bool)
+        if slides is not None and self.leaders is not None:
+            earlier = self.index.find(self.leaders)
+            leading[earlier[earlier >= 0]] = True
+            led = set(zip(slides[leading].tolist(), group[leading].tolist(), strict=True))
+            default = (default | [pair in led for pair in zip(slides.tolist(), group.tolist(), strict=True)]) & ~leading
         for position in np.flatnonzero(named & (rows >= 0)).tolist():
             old, new = id_key(group[rows[position]]), answers.group[position]
             if slides is not None and self.group is not None and id_key(new) == id_key(slides[rows[position]]):
                 continue  # a file that only repeats the default
             if slides is not None and default[rows[position]]:
-                default[rows[position]] = False
-                given.setdefault(slides[rows[position]], {})[id_key(new)] = new
+                default[rows[position]], leading[rows[position]] = False, True
             elif old not in ("", id_key(new)):
                 raise InputError(
                     f"{answers.where(position)}: the group is {listing([new])}, but elsewhere this {self.noun}'s "
                     f"group is {old!r}. Each {self.noun} has one group: correct one of them."
                 )
             group[rows[position]] = new
-        if whole := {slide: next(iter(groups.values())) for slide, groups in given.items() if len(groups) == 1}:
-            group[default] = [whole.get(slide, slide) for slide in group[default].tolist()]
-        return replace(self, group=group)
+        if slides is None or not leading.any():
+            return replace(self, group=group)
+        codes = factorize(slides)[0]
+        for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
+            if len(leaders := rows[leading[rows]]) and len(rest := rows[default[rows]]):
+                group[rest] = self._following(rest, leaders, group[leaders], slides[rest])
+        return replace(self, group=group, leaders=self.ids[leading])
+
+    def _following(self, rest: Ints, leaders: Ints, groups: Values, own: Values) -> Values:
+        if len(set(map(id_key, groups.tolist()))) == 1:
+            return groups[:1]
+        places, rows = self.places, np.r_[leaders, rest]
+        if places is None or not np.isfinite(at := np.c_[places.x[rows], places.y[rows]]).all():
+            return own
+        from scipy.spatial import KDTree
+
+        return groups[KDTree(at[: len(leaders)]).query(at[len(leaders) :])[1]]
 
     def hiding(self, rows: Ints) -> Self:
         """The same items, less what the other level says of these rows' groups. A test of the rows trains on that."""
@@ -161,6 +183,7 @@ class Items:
     def to_plain(self) -> dict[str, Any]:
         """The ids, features and structure as plain data. Pixels and raw columns stay with their source."""
         kept = {name: getattr(self, name) for name in ("ids", "features", "names", "recipe", "group", "bag")}
+        kept |= {} if self.leaders is None else {"leaders": self.leaders}
         return {**kept, "places": self.places and vars(self.places)}
 
     @classmethod

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
+from fewlabels.images.finding import without_suffix
 from fewlabels.tables.headers import name_key
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 NUCLEAR_STAIN = re.compile(r"(?<![a-z])(dapi|hoechst|dna|hh3|h3|histone|nuc)", re.IGNORECASE)
 
 _NO_NAME = re.compile(r"c:\d+/\d+.*|channel[ :]?\d+:\d+", re.IGNORECASE)  # what Bio-Formats puts for want of one
-_FILE_SUFFIX = re.compile(r"(\.ome)?\.(tiff?|png|jpe?g|bmp|webp)$", re.IGNORECASE)
 _LONGEST = 60
 
 
@@ -47,15 +47,6 @@ def distinct(names: Sequence[str]) -> tuple[str, ...]:
     return tuple(made)
 
 
-def without_suffix(file: str) -> str:
-    """A file's name less its image suffix.
-
-    >>> without_suffix("A.1.ome.TIFF")
-    'A.1'
-    """
-    return _FILE_SUFFIX.sub("", file)
-
-
 def names_of_files(files: Sequence[str], folder: str = "") -> tuple[str, ...]:
     """The markers that files are named for, less the name of the sample that begins or ends them all.
 
@@ -73,12 +64,21 @@ def names_of_files(files: Sequence[str], folder: str = "") -> tuple[str, ...]:
     return distinct(["".join(words) for words in parts])
 
 
+def unless_colours(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Channels that are called red, green and blue are a colour image, which has no names.
+
+    >>> unless_colours(("R", "G", "B")), unless_colours(("Red", "Green"))
+    ((), ('Red', 'Green'))
+    """
+    return () if [name.lower() for name in names] in (["red", "green", "blue"], ["r", "g", "b"]) else names
+
+
 def channel_names(tiff: "TiffFile", channels: int) -> tuple[str, ...]:
     """The names in a TIFF's OME or ImageJ metadata, or those of its pages. Failing those, numbers."""
     for found in _candidates(tiff, channels):
         names = ["" if _NO_NAME.fullmatch(name) else name for name in found]
         if len(names) == channels and len(set(names) - {""}) >= min(2, channels):
-            return names_of_files(names) if all(map(_FILE_SUFFIX.search, names)) else distinct(names)
+            return names_of_files(names) if all(without_suffix(n) != n for n in names) else distinct(names)
     return numbered(channels)
 
 

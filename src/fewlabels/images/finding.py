@@ -1,6 +1,7 @@
 """Which files below a folder are images."""
 
 import os
+import re
 from pathlib import Path
 
 from fewlabels.core.errors import InputError, count, listing
@@ -8,9 +9,20 @@ from fewlabels.core.errors import InputError, count, listing
 SUFFIXES = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 SLIDE_SUFFIXES = (".bif", ".btf", ".dcm", ".mrxs", ".ndpi", ".qptiff", ".scn", ".svs", ".svslide")
 
+_ANY = "|".join(map(re.escape, SUFFIXES + SLIDE_SUFFIXES))
+_SUFFIX = re.compile(rf"(\.ome)?({_ANY}|\.h5|\.hdf5)$", re.IGNORECASE)
 _OTHER_IMAGES = (".czi", ".gif", ".heic", ".isyntax", ".jp2", ".lif", ".lsm", ".nd2", ".vsi")
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "@eaDir", "System Volume Information"}
 _FORMATS = "TIFF, PNG, JPEG, BMP or WebP"
+
+
+def without_suffix(file: str) -> str:
+    """A file's name less the suffix of an image, or of an HDF5 file that stands for one.
+
+    >>> without_suffix("A.1.ome.TIFF"), without_suffix("A.1")
+    ('A.1', 'A.1')
+    """
+    return _SUFFIX.sub("", file)
 
 
 def folder_of(path: Path) -> Path:

@@ -136,40 +136,57 @@ def _sum_shapes(smooth: Floats, inside: Bools, scale: int, by_shape: Floats, tot
     Also sums the structure tensor over cells of 2 by 2 pixels.
     """
     _, height, width = smooth.shape
+    around = np.empty((3, width + 2), np.float32)
+    above, row, below = around[0], around[1], around[2]
+    # A row's arithmetic has a loop of its own, which the compiler can turn into vector instructions.
+    slope, bend, bowl, contrast = np.empty(width), np.empty(width), np.empty(width), np.empty(width)
+    across, down, shapes = np.empty(width), np.empty(width), np.empty(width, np.uint64)
     for p in range(len(totals)):
         sums, cells = by_shape[p, scale], tensor[p]
         total = squares = slopes = bends = bowls = 0.0
         for y in range(height):
-            above, row, below = smooth[p, max(y - 1, 0)], smooth[p, y], smooth[p, min(y + 1, height - 1)]
+            for k in range(3):
+                source, padded = smooth[p, min(max(y + k - 1, 0), height - 1)], around[k]
+                for x in range(width):
+                    padded[x + 1] = source[x]
+                padded[0], padded[width + 1] = source[0], source[width - 1]
             for x in range(width):
-                if not inside[y, x]:
-                    continue
-                left, right = np.uint32(max(x - 1, 0)), np.uint32(min(x + 1, width - 1))
-                value = np.float64(row[x])
-                dx, dy = 0.5 * (row[right] - row[left]), 0.5 * (below[x] - above[x])
-                dxx, dyy = row[right] + row[left] - 2 * value, below[x] + above[x] - 2 * value
-                twist = 0.5 * ((below[right] - below[left]) - (above[right] - above[left]))
-                slope = math.sqrt(dx * dx + dy * dy)
-                bend = math.sqrt((dxx - dyy) * (dxx - dyy) + twist * twist)
-                bowl, light = abs(dxx + dyy), int(dxx + dyy < 0)
-                line = (bend + bowl) * math.sqrt(0.5)
-                contrast = max(max(1.5 * slope, bowl), max(line, bend))
+                value = np.float64(row[x + 1])
+                dx, dy = 0.5 * (row[x + 2] - row[x]), 0.5 * (below[x + 1] - above[x + 1])
+                dxx, dyy = row[x + 2] + row[x] - 2 * value, below[x + 1] + above[x + 1] - 2 * value
+                twist = 0.5 * ((below[x + 2] - below[x]) - (above[x + 2] - above[x]))
+                steep = math.sqrt(dx * dx + dy * dy)
+                bent = math.sqrt((dxx - dyy) * (dxx - dyy) + twist * twist)
+                deep, light = abs(dxx + dyy), int(dxx + dyy < 0)
+                line = (bent + deep) * math.sqrt(0.5)
+                most = max(max(1.5 * steep, deep), max(line, bent))
                 shape = 5
-                shape = 3 + light if contrast == line else shape
-                shape = 1 + light if contrast == bowl else shape
-                shape = 0 if contrast == 1.5 * slope else shape
-                column = np.uint32(6 if contrast == 0 else shape)
-                sums[0, column] += 1
-                sums[1, column] += contrast
-                sums[2, column] += value
-                total += value
-                squares += value * value
-                slopes += slope
-                bends += bend
-                bowls += bowl
-                cells[0, y >> 1, x >> 1] += dx * dx - dy * dy
-                cells[1, y >> 1, x >> 1] += 2 * dx * dy
-                cells[2, y >> 1, x >> 1] += dx * dx + dy * dy
+                shape = 3 + light if most == line else shape
+                shape = 1 + light if most == deep else shape
+                shape = 0 if most == 1.5 * steep else shape
+                shapes[x] = 6 if most == 0 else shape
+                slope[x], bend[x], bowl[x], contrast[x], across[x], down[x] = steep, bent, deep, most, dx, dy
+            stretch, shear, energy = cells[0, y >> 1], cells[1, y >> 1], cells[2, y >> 1]
+            for x in range(width):
+                if inside[y, x]:
+                    value, dx, dy, column, cell = (
+                        np.float64(row[x + 1]),
+                        across[x],
+                        down[x],
+                        shapes[x],
+                        np.uint64(x >> 1),
+                    )
+                    sums[0, column] += 1
+                    sums[1, column] += contrast[x]
+                    sums[2, column] += value
+                    total += value
+                    squares += value * value
+                    slopes += slope[x]
+                    bends += bend[x]
+                    bowls += bowl[x]
+                    stretch[cell] += dx * dx - dy * dy
+                    shear[cell] += 2 * dx * dy
+                    energy[cell] += dx * dx + dy * dy
         out = totals[p, scale]
         out[0], out[1], out[2], out[3], out[4] = total, squares, slopes, bends, bowls
 

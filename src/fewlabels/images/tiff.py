@@ -1,6 +1,7 @@
 """TIFF files, which hold anything from a photograph to forty markers."""
 
 import math
+import re
 from functools import partial
 from typing import BinaryIO
 
@@ -8,7 +9,7 @@ import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from fewlabels.core.errors import count
-from fewlabels.images.channel_names import channel_names
+from fewlabels.images.channel_names import channel_names, numbered, unless_colours
 from fewlabels.images.picture import (
     MAX_CHANNELS,
     ORIENTATION,
@@ -22,16 +23,32 @@ from fewlabels.images.picture import (
     upright,
 )
 
+_OME_FILE = re.compile(r'FileName="([^"]*)"')
 _STACKS = {"Z": "slice", "T": "time point"}
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _GREYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 
 
+class ChannelsLast(BadImage):
+    """An array of shape (height, width, channels) that was saved with each row as a page. It can only be read whole."""
+
+
+def open_tiff(file: BinaryIO) -> TiffFile:
+    """A file on its own. Where each marker has a file, the OME description in each may be that of them all."""
+    tiff = TiffFile(file)
+    if tiff.is_ome and len(set(_OME_FILE.findall(tiff.ome_metadata or ""))) > 1:
+        file.seek(0)
+        return TiffFile(file, is_ome=False)
+    return tiff
+
+
 def tiff_header(file: BinaryIO) -> Header:
     """Take one grey or colour page as an image, and several grey pages or samples as its channels."""
-    tiff = TiffFile(file)
+    tiff = open_tiff(file)
     parts = [part for part in tiff.series if not part.keyframe.is_reduced] or tiff.series[:1]
     page = parts[0].keyframe
+    if _has_channels_last(parts[0]):
+        return Header(math.prod(parts[0].shape[:2]), parts[0].size, partial(_decode_rows, tiff))
     header = Header(page.imagelength * page.imagewidth, sum(p.size for p in parts), partial(_decode, tiff, parts))
     check_single(parts)
     return header
@@ -48,6 +65,8 @@ def check_single(parts: list[TiffPageSeries], flat: bool = True) -> None:
     """Refuse series that are not the channels of one image. Unless it must be `flat`, any page is a channel."""
     first, page = parts[0], parts[0].keyframe
     pixels, values = page.imagelength * page.imagewidth, sum(part.size for part in parts)
+    if _has_channels_last(first):
+        raise ChannelsLast("its channels come last. Save them first")
     if flat:
         check_flat(first)
     if any((part.shape, part.dtype) != (first.shape, first.dtype) for part in parts):
@@ -61,12 +80,22 @@ def check_single(parts: list[TiffPageSeries], flat: bool = True) -> None:
         raise BadImage(f"its values are {first.dtype}. Export it with whole or real numbers")
 
 
+def _has_channels_last(part: TiffPageSeries) -> bool:
+    return part.kind == "shaped" and part.axes == "QYX" and part.shape[2] <= MAX_CHANNELS < part.shape[0]
+
+
+def _decode_rows(tiff: TiffFile) -> Picture:
+    check_last_page(tiff)
+    pixels = tiff.series[0].asarray(maxworkers=1)
+    return Picture(pixels, numbered(pixels.shape[2]) if pixels.shape[2] > 1 else ())
+
+
 def _decode(tiff: TiffFile, parts: list[TiffPageSeries]) -> Picture:
     _check_whole(tiff, parts)
     page = parts[0].keyframe
     pixels = np.concatenate([_channels_last(part) for part in parts], axis=2)
     pixels, plain = as_shown(page, upright(pixels, page.tags.valueof(ORIENTATION)))
-    return Picture(pixels, () if plain else channel_names(tiff, pixels.shape[2]))
+    return Picture(pixels, () if plain else unless_colours(channel_names(tiff, pixels.shape[2])))
 
 
 def as_shown(page: TiffPage, pixels: Pixels) -> tuple[Pixels, bool]:

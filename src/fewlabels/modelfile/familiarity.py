@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewlabels.core.arrays import Bools, Floats
+from fewlabels.core.arrays import Bools, Floats, chunks
 from fewlabels.core.items import Items
+from fewlabels.core.spill import let_go
 from fewlabels.learners.kernels import nearest_distances, squared_distances
 
 _EXAMPLES = 1000
@@ -43,5 +44,9 @@ class Familiarity:
 
     def unusual(self, features: Floats) -> Bools:
         """Which rows are unlike anything in the pool."""
-        beyond = ((features < self.low) | (features > self.high)).any(axis=1)
-        return beyond | (nearest_distances(features, self.examples) > self.reach)
+        unusual = np.empty(len(features), bool)
+        for rows in chunks(len(features), features.shape[1], 2**23):
+            beyond = ((features[rows] < self.low) | (features[rows] > self.high)).any(axis=1)
+            unusual[rows] = beyond | (nearest_distances(features[rows], self.examples) > self.reach)
+            let_go()
+        return unusual

@@ -33,8 +33,8 @@ from fewlabels.modelfile.levels import (
 from fewlabels.modelfile.methods import Unsavable
 from fewlabels.sources import read_answers, read_items
 from fewlabels.sources.instances import instances_of
-from fewlabels.sources.items import broken_rows
 from fewlabels.sources.levels import Pool, with_levels
+from fewlabels.sources.tabled import broken_rows
 from fewlabels.tables.frames import table_like
 
 _INSTANCES_AT_ONCE = 100_000

@@ -19,7 +19,7 @@ _OF_TABLES = ("meta", "id_column", "label_column", "group_column", "bag_column",
 
 def images_of(items: "Items") -> "ImageSource | None":
     """Where the items' images are, if they have some that can be found."""
-    from fewlabels.sources.items import cells_of
+    from fewlabels.sources.tabled import cells_of
 
     return cells_of(items).raw.images
 
@@ -27,8 +27,8 @@ def images_of(items: "Items") -> "ImageSource | None":
 def write_items(folder: Path, source: Any, reading: dict[str, Any], **more: Any) -> tuple["Items", dict[str, Any]]:
     """Write the features under a new name. The result has the items as they were read, and the log's entry."""
     from fewlabels.sources import write_features
-    from fewlabels.sources.items import cells_of
     from fewlabels.sources.slides import open_slides
+    from fewlabels.sources.tabled import cells_of
 
     name = f"items-{secrets.token_hex(4)}.parquet"
     items = write_features(source, folder / name, **reading, **more)

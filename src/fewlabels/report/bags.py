@@ -1,5 +1,7 @@
 """What a bag model writes beside its predictions: instance scores and heat maps."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,10 @@ from fewlabels.core.arrays import Floats
 from fewlabels.core.decision import decide
 from fewlabels.core.errors import count, listing
 from fewlabels.core.items import Items
-from fewlabels.core.progress import track
 from fewlabels.modelfile.model import Model
-from fewlabels.report.map_files import SCORES, MapFiles
+from fewlabels.report.map_files import SCORES, Map, MapFiles
 from fewlabels.sources.instances import origin_of
-from fewlabels.sources.places import layouts_of
+from fewlabels.sources.places import Layout, layouts_of
 from fewlabels.tables import write_table
 
 
@@ -52,16 +53,21 @@ def _draw(files: MapFiles, model: Model, bags: Items, scored: list[pl.DataFrame]
     for code in np.unique(predicted):
         alike = np.flatnonzero(predicted == code)
         turn[alike[np.argsort(-proba[alike, code], kind="stable")]] = np.arange(len(alike))
-    for row in track(np.lexsort((predicted != drawn, turn)).tolist(), "Drawing heat maps", len(bags)):
-        bag, label, members = str(bags.ids[row]), model.scale.classes[drawn[row]], scored[row]
+
+    def write(row: int, name: str, layout: Layout, objects: Path) -> bytes:
+        label = model.scale.classes[drawn[row]]
+        title = f"{name[:60]}\nProbability of {label} for the whole bag: {proba[row, drawn[row]]:.3f}"
+        scores = {column: scored[row][column].to_numpy()[layout.rows] for column in columns.values()}
+        write_geojson(objects, layout, scores)
+        return heat_map(layout, scores[columns[drawn[row]]], ranges[:, drawn[row]], title, f"Score for {label}")
+
+    maps = []
+    for row in np.lexsort((predicted != drawn, turn)).tolist():
+        bag, members = str(bags.ids[row]), scored[row]
         for file, layout in layouts_of(members, members["id"].to_numpy(), origin_of(bags)).items():
             name = bag if file in (bag, "") else f"{bag}, {file}"
-            title = f"{name[:60]}\nProbability of {label} for the whole bag: {proba[row, drawn[row]]:.3f}"
-            scores = {column: members[column].to_numpy()[layout.rows] for column in columns.values()}
-            limits = ranges[:, drawn[row]]
-            png = heat_map(layout, scores[columns[drawn[row]]], limits, title, f"Score for {label}")
-            write_geojson(files.add(file or bag, png, name), layout, scores)
-    files.say_where()
+            maps.append(Map(file or bag, name, layout, partial(write, row, name)))
+    files.draw(maps)
 
 
 def cross_validated_columns(model: Model, proba: Floats) -> dict[str, Any]:

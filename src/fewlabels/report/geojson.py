@@ -63,30 +63,31 @@ def _geometries(layout: Layout) -> pl.Series:
         ring = (left, top, right, top, right, bottom, left, bottom, left, top)
         form = '"type":"Polygon","coordinates":[[' + ",".join(["[{},{}]"] * 5) + "]]"
         return "{" + pl.select(pl.format(form, *ring)).to_series() + "}"
-    shapes = [json.dumps({"type": "Point", "coordinates": centre}) for centre in layout.centres.round(2).tolist()]
-    for at, outline in _outlines(layout, layout.scene()) if layout.scene else ():
-        shapes[at] = json.dumps({"type": "Polygon", "coordinates": [outline.tolist()]}, separators=(",", ":"))
-    return pl.Series(shapes)
+    shapes = '{"type":"Point","coordinates":' + _points(layout.centres.round(2)) + "}"
+    for at, rings in _outlines(layout, layout.scene()) if layout.scene else ():
+        shapes.scatter(at, '{"type":"Polygon","coordinates":[[' + rings + "]]}")
+    return shapes
 
 
-def _outlines(layout: Layout, scene: Scene) -> Iterator[tuple[int, Floats]]:
-    """Each cell's position and the closed outline of its largest part. The mask is read a block at a time."""
-    from scipy.ndimage import find_objects
-    from skimage.measure import find_contours
+def _points(points: Floats) -> pl.Series:
+    return pl.select(pl.format("[{},{}]", *(pl.lit(pl.Series(axis)) for axis in points.T))).to_series()
 
-    blocks = np.unique(layout.centres // _BLOCK, axis=0, return_inverse=True)[1].ravel()
-    for block in range(blocks.max() + 1):
-        here, margin = np.flatnonzero(blocks == block), 4 * layout.sizes.max()
-        low = np.maximum(layout.centres[here].min(axis=0) - margin, 0).astype(int)
-        high = np.minimum(layout.centres[here].max(axis=0) + margin, scene.size).astype(int)
-        places = layout.in_mask(*low.tolist(), *(high - low).tolist())
+
+def _outlines(layout: Layout, scene: Scene) -> Iterator[tuple[Ints, pl.Series]]:
+    """Some cells' positions, and the outline of each one's largest part. The mask is read a block at a time."""
+    from fewlabels.report.outlines import outlines
+
+    centres, margin = layout.centres, 4 * layout.sizes.max()
+    blocks = (centres // _BLOCK) @ (1, 2**20)
+    for block in np.unique(blocks):
+        here = blocks == block
+        low = np.maximum(centres[here].min(axis=0) - margin, 0).astype(int)
+        high = np.minimum(centres[here].max(axis=0) + margin, scene.size).astype(int)
+        places = layout.in_mask(*low.tolist(), *np.maximum(high - low, 1).tolist())
         if places is None:
             return
-        boxes = find_objects(places + 1, len(layout.ids))
-        for at in (at for at in here.tolist() if boxes[at] is not None):
-            inside = np.pad(places[boxes[at]] == at, 1)
-            ring = max(find_contours(inside, 0.5, fully_connected="high"), key=len)[:-1, ::-1]
-            before, after = ring - np.roll(ring, 1, axis=0), np.roll(ring, -1, axis=0) - ring
-            ring = ring[before[:, 0] * after[:, 1] != before[:, 1] * after[:, 0]]
-            # Less the padding, plus the half pixel from an index to a pixel's middle.
-            yield at, np.r_[ring, ring[:1]] + low + (boxes[at][1].start, boxes[at][0].start) - 0.5
+        points, counts = outlines(np.where(here[places], places, -1), len(here))
+        if len(points):
+            rings = pl.DataFrame({"cell": np.repeat(np.arange(len(here)), counts), "point": _points(points + low)})
+            rings = rings.group_by("cell", maintain_order=True).agg(pl.col("point").str.join(","))
+            yield rings["cell"].to_numpy(), rings["point"]

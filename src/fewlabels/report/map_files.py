@@ -1,12 +1,16 @@
 """The files that say where in the images things are: their names, and which an earlier run left."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from fewlabels.core.errors import InputError, count, listing
+from fewlabels.core.progress import track
+from fewlabels.core.threads import mapped
 from fewlabels.report.page import data_url
+from fewlabels.sources.places import Layout
 from fewlabels.sources.qupath import OURS
 
 SCORES, COUNTS, PICTURES, OBJECTS = "instances.csv", "counts.csv", "heatmaps", "qupath"
@@ -17,6 +21,16 @@ OBJECTS_MARK = f'{{"type":"FeatureCollection","software":"{OURS}","features":[\n
 _SHOWN = 6
 
 
+@dataclass(frozen=True)
+class Map:
+    """One image's map. Given the layout and a path, `write` puts the GeoJSON there and returns a PNG file."""
+
+    image: str
+    title: str
+    layout: Layout
+    write: Callable[[Layout, Path], bytes]
+
+
 @dataclass
 class MapFiles:
     """A draft folder for maps, with sentences on what it holds, and the `src` and name of the maps for the report."""
@@ -25,30 +39,38 @@ class MapFiles:
     prefix: str = ""
     said: list[str] = field(default_factory=list)
     shown: list[tuple[str, str]] = field(default_factory=list)
-    taken: set[str] = field(default_factory=set)
     of_bags: bool = False
 
     def path(self, name: str) -> Path:
         """Where one of the tables or subfolders goes."""
         return self.folder / f"{self.prefix}{name}"
 
-    def add(self, image: str, png: bytes, title: str) -> Path:
-        """Write an image's map, and return the path for its GeoJSON."""
-        stem = _safe_name(image, self.taken)
+    def draw(self, maps: Sequence[Map]) -> None:
+        """Write each image's picture and GeoJSON, on all cores. An image that cannot be read is mapped without it."""
         for name in (PICTURES, OBJECTS):
             self.path(name).mkdir(exist_ok=True)
-        (self.path(PICTURES) / f"{stem}.png").write_bytes(png)
-        if len(self.shown) < _SHOWN:
-            self.shown.append((data_url(png, "image/png"), title))
-        return self.path(OBJECTS) / f"{stem}.geojson"
+        taken: set[str] = set()
+        stems, unread = [_safe_name(each.image, taken) for each in maps], list[str]()
 
-    def say_where(self) -> None:
-        """Add the sentence on the two subfolders."""
-        n = len(self.taken)
+        def write(at: int) -> bytes:
+            each, objects = maps[at], self.path(OBJECTS) / f"{stems[at]}.geojson"
+            try:
+                png = each.write(each.layout, objects)
+            except InputError:
+                unread.append(each.image)
+                png = each.write(replace(each.layout, scene=None), objects)
+            (self.path(PICTURES) / f"{stems[at]}.png").write_bytes(png)
+            return png if at < _SHOWN else b""
+
+        with closing(mapped(write, range(len(maps)), threaded=len(maps) > 1)) as pictures:  # type: ignore[type-var]
+            for png, each in zip(track(pictures, "Drawing maps", len(maps)), maps, strict=True):
+                self.shown += [(data_url(png, "image/png"), each.title)] if png else []
         self.said.append(
-            f"The folder {self.path(PICTURES).name} has {n:,} heat map{'s' * (n != 1)}, and {self.path(OBJECTS).name} "
+            f"The folder {self.path(PICTURES).name} has {count(len(maps), 'heat map')}, and {self.path(OBJECTS).name} "
             "has the same for QuPath's File > Import objects."
         )
+        if unread:
+            self.said.append(f"Drawn without the image, which is gone or damaged: {listing(sorted(unread))}.")
 
 
 def _safe_name(name: str, taken: set[str]) -> str:

@@ -1,5 +1,6 @@
 """Where in the images each class lies: heat maps, GeoJSON and counts."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 from fewlabels.core.arrays import Ints
 from fewlabels.core.cause import named_cause
 from fewlabels.core.decision import Goal, decide
+from fewlabels.core.errors import InputError
 from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
-from fewlabels.core.progress import track
 from fewlabels.modelfile.model import Model
 from fewlabels.report.bags import write_instances
-from fewlabels.report.map_files import COUNTS, MapFiles
+from fewlabels.report.map_files import COUNTS, Map, MapFiles
 from fewlabels.sources.places import Layout, layouts
 from fewlabels.tables import write_table
 
@@ -43,25 +44,31 @@ def _draw(files: MapFiles, images: list[Layout], made: Predictions, goal: Goal) 
     codes = None if made.scale.kind == "continuous" else decide(belief, made.class_weights)
     limits = np.quantile(belief[:, 0], (0.01, 0.99)) if codes is None else (0, 1)
     sought = _sought(made, codes, goal) if codes is not None and len(classes) == 2 else 0
-    for layout in track(images, "Drawing maps", len(images)):
+
+    def write(layout: Layout, objects: Path) -> bytes:
         rows, title = layout.rows, layout.file[-70:]
         if codes is None:
-            png = heat_map(layout, belief[rows, 0], limits, title, "Prediction")
-            write_geojson(files.add(layout.file, png, title), layout, {"prediction": belief[rows, 0]})
-            continue
-        if len(classes) == 2 and not layout.cells:
-            png = heat_map(layout, belief[rows, sought], limits, title, f"Probability of {classes[sought]}")
-        else:
-            png = class_map(layout, codes[rows], belief[rows], classes, title)
+            write_geojson(objects, layout, {"prediction": belief[rows, 0]})
+            return heat_map(layout, belief[rows, 0], limits, title, "Prediction")
         shares = {f"p {name}": belief[rows, code] for code, name in enumerate(classes)}
-        write_geojson(files.add(layout.file, png, title), layout, shares, classes, codes[rows])
-    files.say_where()
+        write_geojson(objects, layout, shares, classes, codes[rows])
+        if len(classes) == 2 and not layout.cells:
+            return heat_map(layout, belief[rows, sought], limits, title, f"Probability of {classes[sought]}")
+        return class_map(layout, codes[rows], belief[rows], classes, title)
+
+    files.draw([Map(layout.file, layout.file[-70:], layout, write) for layout in images])
 
 
 def _sought(made: Predictions, codes: Ints, goal: Goal) -> int:
     """Which of two classes the heat stands for: the one that is named, and else the rarer."""
     named = named_cause(made.scale, goal)
     return int(codes.mean() <= 0.5) if named is None else named
+
+
+def _resolution(layout: Layout) -> float | None:
+    with suppress(InputError):  # the map has named the image
+        return layout.scene().mpp if layout.scene and not layout.cells else None
+    return None
 
 
 def _counts(images: list[Layout], made: Predictions) -> dict[str, Any]:
@@ -73,7 +80,7 @@ def _counts(images: list[Layout], made: Predictions) -> dict[str, Any]:
     codes, classes = decide(made.belief, made.class_weights), made.scale.classes
     counts = np.array([np.bincount(codes[each.rows], minlength=len(classes)) for each in images])
     parts = {"n": counts, "share": (counts / counts.sum(axis=1, keepdims=True)).round(6)}
-    pixels = [each.scene().mpp if each.scene and not each.cells else None for each in images]
+    pixels = list(map(_resolution, images))
     if any(pixels):
         areas = [np.bincount(codes[each.rows], each.sizes**2, len(classes)) for each in images]
         parts["mm2"] = (areas * (np.array(pixels, float)[:, None] / 1000) ** 2).round(6)

@@ -13,9 +13,10 @@ from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings
 from fewlabels.sources.answers import read_labels
 from fewlabels.sources.instances import origin_of
-from fewlabels.sources.items import cells_of, read_items
+from fewlabels.sources.items import read_items
 from fewlabels.sources.leaks import without_label_copies
 from fewlabels.sources.levels import Pool, with_levels
+from fewlabels.sources.tabled import cells_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,15 @@
 """From raw columns to one matrix of features, by a recipe that gives new data the same treatment."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Recipe
+from fewlabels.core.spill import let_go, spilled
 from fewlabels.sources.columns import LeftOut, apply_step, feature_names, fit_column, gaps_and_novelties
 from fewlabels.sources.roles import only_column
 from fewlabels.tables.headers import COPY
@@ -15,6 +17,8 @@ from fewlabels.tables.table import Table
 
 _STRIPE = 8
 """Features are copied into the matrix this many at a time, since one at a time misses the cache."""
+
+_MOST_IN_MEMORY = 2**27
 
 
 def fit_recipe(
@@ -37,6 +41,7 @@ def fit_recipe(
                 steps.append(fit_column(table, name, may_count and not intensities, intensities))
             except LeftOut as reason:
                 left_out[name] = str(reason)
+            let_go()
     return {"steps": steps, "inputs": list(inputs), "named": named}
 
 
@@ -75,18 +80,28 @@ def match_columns(recipe: Recipe, table: Table, inputs: Sequence[str]) -> list[s
     )
 
 
-def encode(recipe: Recipe, table: Table, columns: Sequence[str]) -> tuple[NDArray[np.float32], tuple[str, ...]]:
+def encode(recipe: Recipe, table: Table, columns: Sequence[str]) -> tuple[Floats, tuple[str, ...]]:
     """The features and their names, given the table's column for each step."""
     names = tuple(name for step in recipe["steps"] for name in feature_names(step))
+    if len(table) * len(names) <= _MOST_IN_MEMORY:
+        features = np.empty((len(table), len(names)), np.float32)
+        _fill(features, recipe, table, columns)
+        return features, names
+    features = spilled(len(table), len(names), "C")
+    for rows in chunks(len(table), len(names), _MOST_IN_MEMORY // 8):
+        _fill(features[rows], recipe, replace(table, frame=table.frame[rows], rows=table.rows[rows]), columns)
+    return features, names
+
+
+def _fill(features: Floats, recipe: Recipe, table: Table, columns: Sequence[str]) -> None:
     made = (f for step, at in zip(recipe["steps"], columns, strict=True) for f in apply_step(step, table, at))
-    features = np.empty((len(table), len(names)), np.float32)
-    stripe = np.empty((min(_STRIPE, len(names)), len(table)), np.float32)
-    for start in range(0, len(names), _STRIPE):
-        part = stripe[: len(names) - start]
+    stripe = np.empty((min(_STRIPE, features.shape[1]), len(table)), np.float32)
+    for start in range(0, features.shape[1], _STRIPE):
+        part = stripe[: features.shape[1] - start]
         for row in part:
             row[:] = next(made)
         features[:, start : start + _STRIPE] = part.T
-    return features, names
+    let_go()
 
 
 def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> Iterator[str]:
@@ -117,6 +132,7 @@ def label_copies(table: Table, given: pl.Series, inputs: Sequence[str]) -> Itera
     for name in inputs:
         column = table.columns[name]
         if column.dtype != pl.String and column.gather(first).n_unique() != first_classes:
+            let_go()
             continue
         cells = table.text(name).gather(known).str.to_lowercase()
         if cells.equals(labels) and (worded or beyond_chance):

@@ -16,8 +16,9 @@ from fewlabels.core.outputs import whole_file
 from fewlabels.sources.anndata import add_predictions, is_h5ad, write_anndata
 from fewlabels.sources.columns import column_numbers
 from fewlabels.sources.instances import instances_of, origin_of
-from fewlabels.sources.items import Cells, as_tiles, cells_of, read_items
+from fewlabels.sources.items import as_tiles, read_items
 from fewlabels.sources.raw import metadata_of
+from fewlabels.sources.tabled import Cells, cells_of
 from fewlabels.tables.read import is_path
 from fewlabels.tables.write import check_table_path, write_table
 
@@ -70,7 +71,8 @@ def _write(items: Items, out: Path) -> Items:
     items = items if items.instances is None else as_tiles(items)
     cells = cells_of(items)
     table = cells.raw.table
-    columns: dict[str, Any] = {"id": items.ids, "group": items.group, "bag": items.bag}
+    ids = table.columns["id"] if cells.raw.images and cells.roles.get("id") == "id" else items.ids  # spares a copy
+    columns: dict[str, Any] = {"id": ids, "group": items.group, "bag": items.bag}
     columns |= {role: table.columns[name] for role in ("label", "rater") if (name := cells.roles.get(role))}
     if items.places is not None:
         columns |= vars(items.places)

@@ -12,10 +12,11 @@ from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import id_key
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.progress import track
+from fewlabels.core.spill import let_go
 from fewlabels.sources.columns import apply_step, column_numbers, feature_names
 from fewlabels.sources.encoding import match_columns
 from fewlabels.sources.instances import Instances, instances_of, origin_of
-from fewlabels.sources.items import cells_of
+from fewlabels.sources.tabled import cells_of
 from fewlabels.tables.read import read_table
 
 By = Literal["bag", "group"]
@@ -148,14 +149,17 @@ def unscaled(tiles: Items) -> Floats:
     def encoded() -> Floats:
         if not tiles.recipe:
             return tiles.features
-        cells, columns = cells_of(tiles), []
+        cells, steps = cells_of(tiles), _steps(tiles.recipe)
         table = cells.raw.table
-        for step, at in zip(tiles.recipe["steps"], match_columns(tiles.recipe, table, cells.inputs), strict=True):
-            made = apply_step(step, table, at) if step["kind"] == "text" else [column_numbers(step, table, at)]
-            columns += [np.where(np.abs(column) < 1e38, column, np.nan).astype(np.float32) for column in made]
-        if not columns:
+        features, filled = np.empty((len(table), sum(len(feature_names(step)) for step in steps)), np.float32), 0
+        if not steps:
             raise InputError(f"There are no features in {tiles.source}, so there is nothing to learn from.")
-        return np.array(columns).T.copy()
+        for step, at in zip(steps, match_columns(tiles.recipe, table, cells.inputs), strict=True):
+            for column in apply_step(step, table, at) if step["kind"] == "text" else [column_numbers(step, table, at)]:
+                features[:, filled] = np.where(np.abs(column) < 1e38, column, np.nan)
+                filled += 1
+            let_go()
+        return features
 
     return tiles.derived(UNSCALED, encoded)
 

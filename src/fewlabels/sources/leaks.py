@@ -14,9 +14,9 @@ from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
 from fewlabels.sources.columns import feature_names
 from fewlabels.sources.encoding import label_copies
-from fewlabels.sources.items import Cells
 from fewlabels.sources.repeats import NO_LABEL
 from fewlabels.sources.roles import YES_NO
+from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import name_key
 from fewlabels.tables.table import Table
 

@@ -1,15 +1,15 @@
 """Groups and bags from a second table."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Values, as_values
+from fewlabels.core.arrays import Values, as_values, factorize
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
+from fewlabels.sources.places import ImageNames
 from fewlabels.sources.roles import Options, find_roles, index_column
 from fewlabels.tables.table import Table
 
@@ -60,17 +60,14 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
 def _keys(items: Items, names: Values, known: set[str]) -> list[str]:
     """What the table calls each item. A tile or a cell may go by its image, with or without the suffix."""
     keys = list(map(id_key, names.tolist()))
-    if items.places is None:
+    if items.places is None or known.issuperset(keys):
         return keys
-    files = items.places.file.tolist()
-    spellings = {file: _spellings(id_key(file)) for file in set(files)}
-    found = {file: next((name for name in spelt if name in known), None) for file, spelt in spellings.items()}
-    return [key if key in known else found[file] or key for key, file in zip(keys, files, strict=True)]
-
-
-def _spellings(file: str) -> list[str]:
-    whole = (file, file.rpartition("/")[2])
-    return [*whole, *(re.sub(r"(\.ome)?\.[^./]+$", "", name, flags=re.IGNORECASE) for name in whole)]
+    codes, distinct = factorize(items.places.file)
+    files = list(map(id_key, distinct.tolist()))
+    listed, images = ImageNames(sorted(known.difference(keys))), ImageNames(files)
+    # A row that is for a namesake in another folder is not this image's.
+    found = [next((name for name in listed.fitting(file) if file in images.fitting(name)), None) for file in files]
+    return [key if key in known else found[code] or key for key, code in zip(keys, codes.tolist(), strict=True)]
 
 
 def _lookup(meta: Table, key: str, name: str) -> dict[str, Any]:

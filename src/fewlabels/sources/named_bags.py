@@ -10,8 +10,8 @@ from fewlabels.core.ids import id_key
 from fewlabels.core.items import Items
 from fewlabels.sources.gathering import as_bags
 from fewlabels.sources.instances import instances_of
-from fewlabels.sources.items import Cells
 from fewlabels.sources.roles import Roles, index_column, is_sheet
+from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import is_index, synonym_key
 from fewlabels.tables.table import Table
 

@@ -1,6 +1,5 @@
 """The items of each image, and which image a name stands for."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -14,9 +13,8 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import id_key
 from fewlabels.core.items import Items
 from fewlabels.core.scene import Scene
+from fewlabels.images.finding import without_suffix
 from fewlabels.sources.instances import instances_of, origin_of
-
-_SUFFIX = re.compile(r"(\.ome)?\.(bmp|dcm|h5|hdf5|jpe?g|mrxs|ndpi|png|qptiff|scn|svs|tiff?|webp)$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,27 +129,26 @@ class ImageNames:
         self._files = set(files)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for file in files:
-            self._by_name[_bare(_parts(file)[-1])].append(file)
+            self._by_name[without_suffix(_parts(file)[-1])].append(file)
 
     def find(self, name: str) -> str | None:
         """The one image that `name` stands for, if any. A name that fits several is refused."""
+        if len(best := self.fitting(name)) > 1:
+            raise InputError(f"{name} may stand for any of the images {listing(best)}. Give it the image's folder too.")
+        return best[0] if best else None
+
+    def fitting(self, name: str) -> list[str]:
+        """The images that fit `name` best."""
         if id_key(name) in self._files:
-            return id_key(name)
+            return [id_key(name)]
         *folders, last = _parts(name)
         likeness = {}
-        for file in self._by_name.get(_bare(last), ()):
+        for file in self._by_name.get(without_suffix(last), ()):
             *own, leaf = _parts(file)
             shared = [a == b for a, b in zip(own[::-1], folders[::-1], strict=False)]
             likeness[file] = ([*shared, False].index(False), leaf == last)
-        best = [file for file, like in likeness.items() if like == max(likeness.values())]
-        if len(best) > 1:
-            raise InputError(f"{name} may stand for any of the images {listing(best)}. Give it the image's folder too.")
-        return best[0] if best else None
+        return [file for file, like in likeness.items() if like == max(likeness.values())]
 
 
 def _parts(name: str) -> list[str]:
     return id_key(name).casefold().replace("\\", "/").split("/")
-
-
-def _bare(name: str) -> str:
-    return _SUFFIX.sub("", name)

@@ -13,8 +13,8 @@ from fewlabels.core.items import Items
 from fewlabels.sources.gathering import UNSCALED, unscaled
 from fewlabels.sources.images import ImageSource
 from fewlabels.sources.instances import instances_of
-from fewlabels.sources.items import Cells
 from fewlabels.sources.slides import open_slides
+from fewlabels.sources.tabled import Cells
 
 _IMAGES = "image source"
 

@@ -16,8 +16,8 @@ from fewlabels.core.items import Items
 from fewlabels.core.outputs import whole_file
 from fewlabels.core.progress import track
 from fewlabels.sources.checks import at_risk, check_column
-from fewlabels.sources.items import Cells
 from fewlabels.sources.roles import CHECK, RESERVED
+from fewlabels.sources.tabled import Cells
 from fewlabels.tables.frames import to_polars
 from fewlabels.tables.headers import distinct_names, name_key, position_names
 from fewlabels.tables.read import read_table

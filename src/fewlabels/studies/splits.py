@@ -17,7 +17,7 @@ from fewlabels.core.scale import Scale
 from fewlabels.sources.columns import Step, column_numbers
 from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, match_columns
 from fewlabels.sources.instances import Instances, instances_of, numbered
-from fewlabels.sources.items import cells_of
+from fewlabels.sources.tabled import cells_of
 from fewlabels.studies.datasets import DataSet
 from fewlabels.studies.design import Design
 from fewlabels.studies.teams import Script

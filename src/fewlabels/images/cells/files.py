@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
-from tifffile import TiffFile
 
 from fewlabels.images.cells.recipe import COLOURS
 from fewlabels.images.cells.segmentation import Segmentation
@@ -15,7 +15,7 @@ from fewlabels.images.reading import is_tiff, opened
 from fewlabels.images.slides.picture_scene import PictureScene
 from fewlabels.images.slides.scene import Box, Only
 from fewlabels.images.slides.tiff_scene import TiffScene
-from fewlabels.images.tiff import check_flat, check_last_page
+from fewlabels.images.tiff import ChannelsLast, check_flat, check_last_page, open_tiff
 
 BAND = 2**24
 """About how many values one thread reads at a time."""
@@ -26,14 +26,9 @@ class _Samples(TiffScene):
 
     def __init__(self, path: Path, listed: bool) -> None:
         super().__init__(path, flat=False)
-        key = self._levels[0][0].key
-        depth = len(self._levels[0]) * key.samplesperpixel
-        self._layout = self._layout[0], np.dtype("u1" if key.dtype == bool else key.dtype), depth
-        self.interleaved = key.shaped[-1]
-        if self._levels[0][0].unpacked:  # any part can be read alone
-            self.chunk = 1, 1
+        depth = self.depth
         with opened(path) as file:
-            tiff = TiffFile(file)
+            tiff = open_tiff(file)
             check_last_page(tiff)
             names = numbered(1) if depth == 1 else self.channels or channel_names(tiff, depth)
             # ImageJ stacks markers as slices, and CODEX its cycles as time points. Names show that they are markers.
@@ -44,16 +39,13 @@ class _Samples(TiffScene):
                     raise BadImage(f"{error}. If they are markers, name them with --channels FILE") from error
         self.channels = COLOURS if names == numbered(3) and self.interleaved == 3 else names
 
+    @property
+    def layout(self) -> tuple[list[tuple[int, int]], np.dtype[Any], int]:
+        return super().layout[0], np.dtype("u1" if self.stored_type.kind == "b" else self.stored_type), self.depth
+
     def layers(self, box: Box, only: Sequence[int], level: int = 0) -> list[Pixels]:
         """Some channels of a box that lies within the image."""
-        pages = self._levels[level]
-        separate, *_, together = pages[0].key.shaped
-        with opened(self.path) as file:
-            planes = {
-                plane: self._plane(file, pages[plane // separate], plane % separate, box)
-                for plane in dict.fromkeys(channel // together for channel in only)
-            }
-        return [planes[channel // together][..., channel % together].view(self.dtype) for channel in only]
+        return [sample.view(self.dtype) for sample in self.samples(box, only, level)]
 
     def _stored(self, level: int, box: Box, only: Only) -> Pixels:
         return np.dstack(self.layers(box, range(len(self.channels)) if only is None else only, level))
@@ -69,7 +61,7 @@ class _Whole(PictureScene):
 
     def layers(self, box: Box, only: Sequence[int]) -> list[Pixels]:
         """Some channels of a box that lies within the image."""
-        return [self._stored(0, box, None)[..., channel] for channel in only]
+        return list(np.moveaxis(self._stored(0, box, only), 2, 0))
 
 
 ImageFile = _Samples | _Whole
@@ -80,7 +72,10 @@ def open_file(path: Path, listed: bool = False) -> ImageFile:
     with opened(path) as file:
         if not is_tiff(file):
             return _Whole(path)
-    tiff = _Samples(path, listed)
+    try:
+        tiff = _Samples(path, listed)
+    except ChannelsLast:
+        return _Whole(path)
     if tiff.turned:
         raise BadImage("it asks to be shown turned, so it may not line up with its partner. Save it upright")
     return tiff

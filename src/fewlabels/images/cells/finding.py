@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.images.cells.files import open_file
 from fewlabels.images.cells.pairing import named_as_mask, pair_masks
+from fewlabels.images.cells.samples import Samples, split_samples
 from fewlabels.images.channel_names import NUCLEAR_STAIN
 from fewlabels.images.finding import find_images, folder_of
 from fewlabels.images.picture import BadImage
@@ -17,10 +18,11 @@ _SEGMENT = "Make masks with a program such as Cellpose, Mesmer or StarDist: each
 
 @dataclass(frozen=True)
 class Multiplex:
-    """One file with all the channels, or a file for each marker, and the mask."""
+    """One file with all the channels, or a file for each marker, and the mask. `markers` is from the files' names."""
 
     files: tuple[Path, ...]
     mask: Path
+    markers: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,7 @@ def find_multiplexes(path: Path, masks: Path) -> Found:
             f"{masks} holds no masks, only {listing(files, 3)}. Beside its image, a mask needs mask or labels in its "
             f"name, as in E34_mask.tiff. {_SEGMENT}"
         )
-    paired = pair_masks(files, mask_files)[0]
-    parts, stained = _gathered(root, files, paired)
+    parts, stained = _gathered(root, files, mask_files)
     pairs, faults = pair_masks(list(parts), mask_files)
     pairs |= stained
     if masks.is_file() and len(parts) == 1 and not pairs:
@@ -60,7 +61,10 @@ def find_multiplexes(path: Path, masks: Path) -> Found:
         pairs = dict.fromkeys(parts, masks.name)
     if path.is_dir() and (spare := sorted(set(mask_files) - set(pairs.values()))):
         notes.append(f"Found no image for {count(len(spare), 'mask')}: {listing(spare)}.")
-    images = {name: Multiplex(parts[name], mask_root / pairs[name]) for name in sorted(pairs)}
+    images = {
+        name: Multiplex(tuple(map(root.joinpath, parts[name])), mask_root / pairs[name], tuple(parts[name].values()))
+        for name in sorted(pairs)
+    }
     return Found(images, {name: fault for name, fault in faults.items() if name not in pairs}, notes)
 
 
@@ -72,29 +76,32 @@ def _masks(masks: Path, images: set[Path], mixed: bool) -> list[str]:
     return [name for name in names if named_as_mask(name)] or [name for name in names if root / name not in images]
 
 
-def _gathered(
-    root: Path, files: list[str], paired: dict[str, str]
-) -> tuple[dict[str, tuple[Path, ...]], dict[str, str]]:
-    """Take a folder of one-channel files that have no masks of their own as one image.
+def _gathered(root: Path, files: list[str], masks: list[str]) -> tuple[Samples, dict[str, str]]:
+    """Take a folder of one-channel files that have no masks of their own as one image, or as one for each sample.
 
-    Also gives the mask of each such folder in which only the nuclear stain has one, as Cellpose leaves it.
+    Also gives the mask of each such image in which only the nuclear stain has one, as Cellpose leaves it.
     """
     folders = defaultdict(list)
     for name in files:
-        folders[str(PurePosixPath(name).parent)].append(name)
-    parts: dict[str, tuple[Path, ...]] = {}
+        folder = str(PurePosixPath(name).parent)
+        folders[root.name if folder == "." else folder].append(name)
+    paired, whole = pair_masks(files, masks)[0], pair_masks(list(folders), masks, lone=False)[0]
+    images: Samples = {}
     stained: dict[str, str] = {}
     for folder, names in folders.items():
-        masked = [name for name in names if name in paired]
-        nuclear = [name for name in names if NUCLEAR_STAIN.search(PurePosixPath(name).name)]
-        by_stain = len(masked) == 1 and masked[0] in nuclear and len(nuclear) < len(names)
+        masked = {name: paired[name] for name in names if name in paired}
+        nuclear = {name for name in names if NUCLEAR_STAIN.search(PurePosixPath(name).name)}
+        by_stain = nuclear.issuperset(masked) and len(nuclear) < len(names)
+        gathered: Samples = {}
         if len(names) > 1 and (by_stain or not masked) and all(_one_channel(root / name) for name in names[:3]):
-            image = root.name if folder == "." else folder
-            parts[image] = tuple(root / name for name in names)
-            stained |= {image: paired[masked[0]]} if masked else {}
-        else:
-            parts |= {name: (root / name,) for name in names}
-    return parts, stained
+            if len(nuclear) > 1 if masked else folder not in whole:
+                gathered = split_samples(names, masks, masked)
+            if not gathered and len(masked) < 2:
+                gathered = {folder: {name: PurePosixPath(name).name for name in names}}
+        taken = {name for own in gathered.values() for name in own}
+        images |= gathered | {name: {name: ""} for name in names if name not in taken}
+        stained |= {image: masked[name] for image, own in gathered.items() for name in own if name in masked}
+    return images, stained
 
 
 def _one_channel(path: Path) -> bool:

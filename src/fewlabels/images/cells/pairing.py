@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from fewlabels.core.errors import listing
 from fewlabels.core.ids import id_key
-from fewlabels.images.channel_names import without_suffix
+from fewlabels.images.finding import without_suffix
 
 Words = tuple[str, ...]
 
@@ -26,7 +26,7 @@ def named_as_mask(path: str) -> bool:
     return bool(_MASK_WORD.search(_folded(path)))
 
 
-def pair_masks(images: Sequence[str], masks: Sequence[str]) -> tuple[dict[str, str], dict[str, str]]:
+def pair_masks(images: Sequence[str], masks: Sequence[str], lone: bool = True) -> tuple[dict[str, str], dict[str, str]]:
     """The mask of each image, and for each other image the reason that it has none.
 
     The closest kind of match decides: the same name but for words such as mask; then but for words such as image;
@@ -37,6 +37,8 @@ def pair_masks(images: Sequence[str], masks: Sequence[str]) -> tuple[dict[str, s
     ----------
     images, masks : lists of str
         Paths below their folders, with forward slashes.
+    lone : bool
+        Whether one image and one mask are a pair if either has no name but such words.
 
     Examples
     --------
@@ -46,7 +48,7 @@ def pair_masks(images: Sequence[str], masks: Sequence[str]) -> tuple[dict[str, s
     pairs: dict[str, str] = {}
     faults: dict[str, str] = {}
     settled: set[str] = set()
-    for links in _kinds_of_match(images, masks):
+    for links in _kinds_of_match(images, masks, lone):
         masks_of, images_of = defaultdict(list), defaultdict(list)
         for image, mask in sorted(set(links)):
             if mask not in settled:
@@ -70,7 +72,7 @@ def pair_masks(images: Sequence[str], masks: Sequence[str]) -> tuple[dict[str, s
     return pairs, faults
 
 
-def _kinds_of_match(images: Sequence[str], masks: Sequence[str]) -> Iterator[Iterator[tuple[str, str]]]:
+def _kinds_of_match(images: Sequence[str], masks: Sequence[str], lone: bool) -> Iterator[Iterator[tuple[str, str]]]:
     def links(of_image: Callable[[str], list[Words]], of_mask: Callable[[str], list[Words]]) -> set[tuple[str, str]]:
         found = defaultdict(list)
         for mask in masks:
@@ -95,7 +97,7 @@ def _kinds_of_match(images: Sequence[str], masks: Sequence[str]) -> Iterator[Ite
     yield iter(links(whole, whole))
     yield filed(links(base, base))
     yield filed(links(_shortened, whole) | links(whole, _shortened))
-    if len(images) == len(masks) == 1 and not (_words(images[0]) and _words(masks[0])):
+    if lone and len(images) == len(masks) == 1 and not (_words(images[0]) and _words(masks[0])):
         yield iter([(images[0], masks[0])])
 
 

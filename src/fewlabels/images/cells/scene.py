@@ -36,7 +36,7 @@ class Opened:
             planes, own = [(file, channel) for channel in range(len(file.channels))], file.channels
         else:
             planes = [(file, 0) for file in _marker_files(paths)]
-            own = names_of_files([path.name for path in paths.files], paths.files[0].parent.name)
+            own = names_of_files(paths.markers, paths.files[0].parent.name)
         named = panel.channels(own, len(paths.files) == 1) if panel else {name: at for at, name in enumerate(own)}
         return cls(paths, planes, named)
 

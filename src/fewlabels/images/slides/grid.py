@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.arrays import Bools, Floats, Ints, chunks
+from fewlabels.core.spill import let_go
 from fewlabels.images.picture import BadImage
 from fewlabels.images.slides.scene import Box, LayeredScene
 
 MOST_SQUARES = 100_000_000
 
 _LEAST_TISSUE = 0.25
+_BRIGHT = 128
 _VIEW_PIXELS, _VIEW_VALUES = 6_000_000, 2**26
 _BLOCK_PIXELS = 2**20
 
@@ -29,8 +31,10 @@ def tissue_grid(scene: LayeredScene, side: int) -> tuple[Bools, bool]:
     shrink = 2 ** int(math.log2(min(max(side / 4, 1), 32, max(width / 256, height / 256, 1))))
     while width * height / shrink**2 > min(_VIEW_PIXELS, _VIEW_VALUES / scene.layout[2]):
         shrink *= 2
-    view, damage = scene.salvage(0, 0, width, height, shrink)
-    tissue = find_tissue(view, bool(scene.channels), largest_hole=(2 * max(side, 128) / shrink) ** 2)
+    view, damage = scene.glance(shrink)
+    # Some converters store the red, green and blue of a stained slide as three channels. Markers are never this bright.
+    bright = len(scene.channels) == 3 and view.dtype == np.uint8 and np.median(view, axis=(0, 1)).min() > _BRIGHT
+    tissue = find_tissue(view, bool(scene.channels) and not bright, largest_hole=(2 * max(side, 128) / shrink) ** 2)
     shares = _shares(tissue, side / shrink, shape)
     # A fragment smaller than a tile still makes its slide a bag.
     grid = shares >= (_LEAST_TISSUE if shares.max() >= _LEAST_TISSUE else max(0.02, shares.max() / 2))
@@ -87,6 +91,9 @@ def neighbour_means(rows: Ints, columns: Ints, values: Floats, out: Floats) -> N
     around = np.stack([position[rows + down, columns + across] for down, across in np.ndindex(3, 3)], axis=1)
     counts = (around >= 0).sum(1)
     weights = np.repeat(1 / counts, counts)
-    means = csr_array((weights, around[around >= 0], np.append(0, counts.cumsum())), (len(rows), len(rows)))
-    for start in range(0, values.shape[1], 16):
-        out[:, start : start + 16] = means @ values[:, start : start + 16]
+    means = csr_array(
+        (weights, around[around >= 0], np.append(0, counts.cumsum()).astype(np.int32)), (len(rows), len(rows))
+    )
+    for some in chunks(values.shape[1], len(rows), 2**22):
+        out[:, some] = means @ values[:, some]
+        let_go()

@@ -1,15 +1,17 @@
 """The features of all tiles: from the cache where they are there, and otherwise a block at a time on all cores."""
 
 import hashlib
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.arrays import Bools, Floats, Ints, chunks
 from fewlabels.core.cache import Cache
 from fewlabels.core.progress import track
+from fewlabels.core.spill import let_go
 from fewlabels.core.threads import mapped
 from fewlabels.images.describer import Describer
 from fewlabels.images.picture import BadImage, Pixels
@@ -18,6 +20,7 @@ from fewlabels.images.slides.memory import Memory
 from fewlabels.images.slides.survey import Scenes, Slide
 
 _MASKS = Memory(2**28)
+_AHEAD = 96  # blocks, so that results do not pile up while a slow disk takes them
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Measurer:
                 places = np.concatenate([[slide.side, self.tile], slide.rows[tiles], slide.columns[tiles]])
                 key = hashlib.sha256(content + places.astype("<i8").tobytes()).digest()
                 if saved := cache.get(key):
+                    let_go(scattered=True)
                     out[start + tiles] = np.frombuffer(saved, "<f4").reshape(len(tiles), -1)
                     done[start + tiles] = True
                 else:
@@ -61,14 +65,20 @@ class Measurer:
                 faults[block.slide.name] = str(error)
                 return None
 
-        with closing(mapped(attempt, waiting, threaded=len(waiting) > 1)) as outcomes:  # type: ignore[type-var]
+        def attempts() -> Generator[tuple[Floats, Bools] | None, None, None]:
+            for some in chunks(len(waiting), 1, _AHEAD):
+                yield from mapped(attempt, waiting[some], threaded=len(waiting) > 1)
+
+        with closing(attempts()) as outcomes:
             for outcome, block in zip(track(outcomes, "Measuring blocks of tiles", len(waiting)), waiting, strict=True):
                 if outcome is not None:
                     values, intact = outcome
                     rows = block.start + block.tiles[intact]
+                    let_go(scattered=True)
                     out[rows], done[rows] = values, True
                     if intact.all():  # a fault of the disk or the network may pass
                         cache.put(block.key, values.astype("<f4").tobytes())
+        let_go()
         return done
 
     def _measured(self, block: _Block) -> tuple[Floats, Bools]:

@@ -3,8 +3,17 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from threading import Lock
+from weakref import WeakSet
 
 from fewlabels.images.picture import Pixels
+
+_memories: WeakSet["Memory"] = WeakSet()
+
+
+def forget_pixels() -> None:
+    """Empty every `Memory`, to make room for the work that follows the reading."""
+    for memory in _memories:
+        memory.forget()
 
 
 class Memory:
@@ -21,6 +30,13 @@ class Memory:
         self._arrays: OrderedDict[Hashable, Pixels] = OrderedDict()
         self._making: dict[Hashable, Lock] = {}
         self._lock = Lock()
+        _memories.add(self)
+
+    def forget(self) -> None:
+        """Drop all the arrays."""
+        with self._lock:
+            self._arrays.clear()
+            self._held = 0
 
     def get(self, key: Hashable, make: Callable[[], Pixels]) -> Pixels:
         """The array under this key, which is read-only. Threads that want it while it is being made wait."""

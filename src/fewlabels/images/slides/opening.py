@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fewlabels.core.errors import InputError
+from fewlabels.images.channel_names import numbered
 from fewlabels.images.finding import SLIDE_SUFFIXES
 from fewlabels.images.picture import BadImage
 from fewlabels.images.reading import is_tiff, opened
@@ -56,10 +57,15 @@ def scene_of(path: Path) -> LayeredScene:
     if vendor not in (None, "generic-tiff"):
         return ScannerScene(path)
     from fewlabels.images.slides.tiff_scene import TiffScene
+    from fewlabels.images.tiff import ChannelsLast
 
-    stored = TiffScene(path)
+    scene = PictureScene(path)
+    try:
+        stored = TiffScene(path)
+    except ChannelsLast:
+        scene.channels = numbered(scene.layout[2]) if scene.layout[2] > 1 else ()
+        return scene
     if not stored.turned:
         return stored
-    scene = PictureScene(path)
     scene.mpp, scene.channels = stored.mpp, stored.channels
     return scene

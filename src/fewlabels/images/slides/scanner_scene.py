@@ -1,5 +1,6 @@
 """The formats of slide scanners, through OpenSlide."""
 
+import math
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -83,6 +84,25 @@ class ScannerScene(LayeredScene):
                 region = own.read_region(corner, level, size)
             except self._openslide.OpenSlideError as error:
                 raise BadImage(_DAMAGED) from error
-        white = Image.new("RGB", size, "white")
-        white.paste(region, mask=region)
-        return chosen(np.asarray(white), only)
+        return chosen(_on_white(region), only)
+
+    def glance(self, shrink: int) -> tuple[Pixels, list[Box]]:
+        """Aperio keeps a thumbnail of just the scanned area, which is a level in all but name."""
+        with suppress(KeyError, self._openslide.OpenSlideError):
+            if self._slide.properties["openslide.vendor"] == "aperio":
+                thumbnail = self._slide.associated_images["thumbnail"]
+                across, down = np.divide(self.size, thumbnail.size)
+                if self._steps[-1] < across <= shrink / 2 and abs(across / down - 1) < 0.01:
+                    size = math.ceil(self.size[0] / shrink), math.ceil(self.size[1] / shrink)
+                    pixels = _on_white(thumbnail)
+                    padded = Image.fromarray(np.pad(pixels, ((0, shrink), (0, shrink), (0, 0)), "edge"))
+                    box = 0, 0, size[0] * shrink / across, size[1] * shrink / down
+                    return np.asarray(padded.resize(size, Image.Resampling.BOX, box)), []
+        return super().glance(shrink)
+
+
+def _on_white(region: Image.Image) -> Pixels:
+    """What the scanner skipped is transparent."""
+    if np.asarray(region.getchannel("A")).min() < 255:
+        region = Image.alpha_composite(Image.new("RGBA", region.size, "white"), region)
+    return np.frombuffer(region.tobytes("raw", "RGB"), np.uint8).reshape(region.height, region.width, 3)

@@ -87,6 +87,10 @@ class LayeredScene(ABC):
         self._overview()
         return self._painted(level, (x, y, width, height), shrink, only, task)[0], _OVERVIEW_DAMAGE.get(self._stamp, [])
 
+    def glance(self, shrink: int) -> tuple[Pixels, list[Box]]:
+        """The whole image, as from `salvage`, but only to find the tissue in: a rougher copy may stand in."""
+        return self.salvage(0, 0, *self.size, shrink)
+
     def _painted(
         self, level: int, area: Sequence[float], shrink: float, only: Only, task: str
     ) -> tuple[Pixels, list[Box]]:

@@ -21,8 +21,8 @@ from fewlabels.images.slides.files import digest_of
 from fewlabels.images.slides.grid import tissue_grid
 from fewlabels.images.slides.scene import LayeredScene
 
-MOST_NUMBERS = 1_000_000_000
-"""All tiles' features are in memory together. This many take 4 GB."""
+MOST_NUMBERS = 2_000_000_000
+"""A learner has all tiles' features in memory together. This many take 8 GB."""
 
 _SMALL_FILE = 2**23
 

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,14 +16,14 @@ import numpy as np
 from tifffile import RESUNIT, TiffFile, TiffPage, TiffPageSeries
 
 from fewlabels.core.arrays import Ints
-from fewlabels.images.channel_names import channel_names
+from fewlabels.images.channel_names import channel_names, unless_colours
 from fewlabels.images.picture import ORIENTATION, BadImage, Pixels, not_single
 from fewlabels.images.reading import opened
 from fewlabels.images.slides.memory import Memory
 from fewlabels.images.slides.scene import Box, LayeredScene, Only, chosen
-from fewlabels.images.tiff import as_shown, check_single, is_grey
+from fewlabels.images.tiff import as_shown, check_single, is_grey, open_tiff
 
-_CHUNKS = Memory(2**28)
+_TILES, _STRIPS = Memory(2**27), Memory(2**28)  # a band of a slide needs all its strips at once, but few of its tiles
 _LARGEST_CHUNK = 2**31
 _ASIDE_PIXELS = 2048**2  # a label or a photograph of the glass is smaller
 _COARSEST = 15  # in µm. Beyond lie the dots per inch of screens and printers, which say nothing of the specimen
@@ -61,7 +62,9 @@ class TiffScene(LayeredScene):
     Attributes
     ----------
     chunk : (rows, columns)
-        The shape of the file's tiles or strips.
+        The shape of the file's tiles or strips, or one pixel if any part can be read alone.
+    stored_type, depth, interleaved
+        The number type of the samples, how many a pixel has, and how many of those are stored together.
     turned : bool
         Whether the file asks to be shown turned or mirrored, which is not done here.
     """
@@ -69,7 +72,7 @@ class TiffScene(LayeredScene):
     def __init__(self, path: Path, flat: bool = True) -> None:
         with opened(path) as file:
             super().__init__(path)
-            tiff = TiffFile(file)
+            tiff = open_tiff(file)
             self._levels = [_pages(parts, tiff) for parts in _pyramid(tiff, flat)]
             key = self._levels[0][0].key
             samples = len(self._levels[0]) * key.samplesperpixel
@@ -77,28 +80,35 @@ class TiffScene(LayeredScene):
             sizes = [(pages[0].key.imagewidth, pages[0].key.imagelength) for pages in self._levels]
             self._layout = sizes, shown.dtype, shown.shape[2]
             self._separable = is_grey(key) and not plain
-            self.channels = () if plain else channel_names(tiff, shown.shape[2])
+            self.channels = () if plain else unless_colours(channel_names(tiff, shown.shape[2]))
             self.mpp = _resolution(tiff, key)
-            self.chunk = self._levels[0][0].chunk
+            self.chunk = (1, 1) if self._levels[0][0].unpacked else self._levels[0][0].chunk
+            self.stored_type, self.depth, self.interleaved = np.dtype(key.dtype), samples, key.shaped[-1]
             self.turned = key.tags.valueof(ORIENTATION) in range(2, 9)
 
     @property
     def layout(self) -> tuple[list[tuple[int, int]], np.dtype[Any], int]:
         return self._layout
 
+    def samples(self, box: Box, only: Sequence[int], level: int = 0) -> list[Pixels]:
+        """Some samples of a box that lies within a level, as the numbers that are stored."""
+        pages = self._levels[level]
+        separate, *_, together = pages[0].key.shaped
+        with opened(self.path) as file:
+            planes = {
+                plane: self._plane(file, pages[plane // separate], plane % separate, box)
+                for plane in dict.fromkeys(sample // together for sample in only)
+            }
+        return [planes[sample // together][..., sample % together] for sample in only]
+
     def _stored(self, level: int, box: Box, only: Only) -> Pixels:
         pages = self._levels[level]
         key = pages[0].key
-        separate, _, _, _, together = key.shaped
-        wanted = list(only) if only is not None and self._separable else range(len(pages) * separate * together)
-        planes = sorted({sample // together for sample in wanted})
+        if only is not None and self._separable:
+            return np.dstack([as_shown(key, sample[..., None])[0] for sample in self.samples(box, only, level)])
         with opened(self.path) as file:
-            read = [self._plane(file, pages[plane // separate], plane % separate, box) for plane in planes]
-        pixels = read[0] if len(read) == 1 else np.concatenate(read, axis=2)
-        if only is None or not self._separable:
-            return chosen(as_shown(key, pixels)[0], only)
-        positions = [planes.index(sample // together) * together + sample % together for sample in only]
-        return np.concatenate([as_shown(key, pixels[..., [at]])[0] for at in positions], axis=2)
+            read = [self._plane(file, page, plane, box) for page in pages for plane in range(key.shaped[0])]
+        return chosen(as_shown(key, read[0] if len(read) == 1 else np.concatenate(read, axis=2))[0], only)
 
     def _plane(self, file: BinaryIO, page: _Page, plane: int, box: Box) -> Pixels:
         left, top, right, bottom = box
@@ -118,7 +128,8 @@ class TiffScene(LayeredScene):
             part = pixels[y0 - top : y1 - top, x0 - left : x1 - left]
             if page.lengths[index]:
                 name = self._stamp, key.offset, int(page.offsets[index]), min(high, height - y)
-                part[:] = _CHUNKS.get(name, partial(_decoded, file, page, index))[y0 - y : y1 - y, x0 - x : x1 - x]
+                memory = _TILES if key.is_tiled else _STRIPS
+                part[:] = memory.get(name, partial(_decoded, file, page, index))[y0 - y : y1 - y, x0 - x : x1 - x]
             else:  # a scanner need not store the empty glass
                 part[:] = self._background
         return pixels

@@ -12,6 +12,7 @@ from fewlabels.core.arrays import Bools, Floats, Values
 from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Places
+from fewlabels.core.spill import let_go, spilled
 from fewlabels.images.describer import Describer
 from fewlabels.images.extracted import Extracted
 from fewlabels.images.finding import find_images, folder_of
@@ -22,6 +23,7 @@ from fewlabels.images.slides.cutting import VERSION, Cut
 from fewlabels.images.slides.files import slide_files
 from fewlabels.images.slides.grid import neighbour_means
 from fewlabels.images.slides.measuring import Measurer
+from fewlabels.images.slides.memory import forget_pixels
 from fewlabels.images.slides.opening import open_scene, scene_of
 from fewlabels.images.slides.survey import Scenes, Slide, of_one_kind, open_all, with_tiles
 
@@ -84,9 +86,10 @@ def read_slides(
         features = (*own, *(f"around_{name}" for name in own if cut.neighbours))
         slides = with_tiles(slides, cut, len(features), scenes, surveys, faults)
         refuse_unless(slides)
-        values = np.empty((sum(len(slide.rows) for slide in slides), len(features)), np.float32, order="F")
+        values = spilled(sum(len(slide.rows) for slide in slides), len(features))
         done = Measurer(describer, cut.tile, scenes, masks).measure(slides, values[:, : len(own)], measures, faults)
 
+    forget_pixels()
     slides, values, on_damage = _without_damage(slides, values, done, faults)
     refuse_unless(slides)
     if cut.neighbours:
@@ -167,6 +170,7 @@ def _without_damage(
     if (n := int(done.sum())) < len(done):
         for column in values.T:  # in place, since a copy could be gigabytes
             column[:n] = column[done]
+            let_go()
     return kept, values[:n], notes
 
 
