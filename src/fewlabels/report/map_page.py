@@ -1,6 +1,6 @@
 """The page around a map: its title, rulers, key and colour bar.
 
-It is drawn with Pillow. A matplotlib figure takes ten times as long, and threads cannot share the work.
+It is drawn with Pillow. A matplotlib figure takes three times as long, and threads cannot share the work.
 """
 
 import math
