@@ -34,8 +34,9 @@ from fewlabels.fewshot.networks import HEAD, Markers, Network
 from fewlabels.fewshot.tasks import draw_tasks
 from fewlabels.fewshot.training import MetaTraining
 
-for absent in ("structlog", "baal.active", "baal.active.dataset", "baal.active.dataset.base", "baal.utils.metrics"):
-    sys.modules[absent] = MagicMock()
+# baal's logging, metrics and data sets play no part in a prediction.
+for unused in ("structlog", "torchmetrics", "baal.utils.log_configuration", "baal.active", "baal.active.dataset"):
+    sys.modules[unused] = sys.modules[f"{unused}.base"] = MagicMock()
 
 INNER_RATE = 1.0
 CELLS, PASSES = 1000, 20

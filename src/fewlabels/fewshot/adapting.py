@@ -74,7 +74,8 @@ class Adapting(ClassifierMixin, BaseEstimator):
             head = fit_head(embedded[: len(rows)], targets, embedded[len(rows) :])
         else:
             embedder, head = _by_gradient(embedder, settings, items, rows, targets)
-        self.n_classes_, self.seen_, self.knots_, self.head_ = classes, seen, knots, head and vars(head)
+        self.n_classes_, self.seen_, self.knots_ = classes, seen, knots
+        self.head_ = None if head is None else vars(head)
         self.channels_, self.levels_ = embedder.channels, vars(embedder.levels)
         self.weights_, self.made_for_ = embedder.weights, embedder.made_for
         return self
@@ -117,10 +118,8 @@ class Adapting(ClassifierMixin, BaseEstimator):
         embedder = Embedder(
             settings.network, self.made_for_, settings.side, self.weights_, self.channels_, Levels(**self.levels_)
         )
-        if settings.adapts_body:
-            embedded, places = embedder.fresh(items, rows), np.arange(len(rows))
-        else:
-            embedded, places = embedder.store(items, rows), rows
+        embedded = embedder.fresh(items, rows) if settings.adapts_body else embedder.store(items, rows)
+        places = np.arange(len(rows)) if settings.adapts_body else rows
         for part in chunks(len(rows), max(width, embedded.shape[1])):
             yield part, np.hstack([embedded[places[part]], ranked(items, rows[part], self.knots_)])
 

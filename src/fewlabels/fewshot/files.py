@@ -25,7 +25,7 @@ def digest(arrays: dict[str, Any], facts: object = None) -> str:
     hashed = hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode())
     for name, values in sorted(arrays.items()):
         hashed.update(f"{name}{values.shape}{values.dtype}".encode())
-        hashed.update(np.ascontiguousarray(values))
+        hashed.update(np.ascontiguousarray(values).data)
     return hashed.hexdigest()
 
 

@@ -1,5 +1,6 @@
 """The cells of known types that a network is meta-trained on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +39,7 @@ class Known:
 
     crops: Floats
     types: list[str]
-    members: list[Ints]
+    members: Sequence[Ints]
     channels: tuple[str, ...]
     levels: Levels
 

@@ -53,7 +53,7 @@ def draw_tasks(members: Sequence[Ints], channels: int, settings: Settings, rng: 
     types = np.sort(rng.permutation(len(members))[: max(ways, _TYPES_A_STEP)])
     most = settings.support[1] + settings.queries
     sample = [rng.choice(members[code], min(most, len(members[code])), replace=False) for code in types]
-    tasks = []
+    tasks: list[Task] = []
     for number in range(settings.tasks):
         if settings.ways == "rest" or (settings.ways == "mixed" and rng.random() < 0.5):
             one = int(rng.integers(len(sample)))
