@@ -7,7 +7,7 @@ import numpy as np
 from fewlabels.assessment.estimate import headline
 from fewlabels.assessment.sample import Sample
 from fewlabels.assessment.trial import Training, Trial
-from fewlabels.core.arrays import Floats
+from fewlabels.core.arrays import Bools, Floats
 from fewlabels.core.decision import decide
 from fewlabels.core.errors import listing
 from fewlabels.core.intervals import Figure
@@ -62,19 +62,22 @@ class Advice:
         return f"{'You can stop' if self.stop else 'Keep labelling'}: {self.reason}"
 
 
-def advise(training: Training, fitted: Learner, curve: list[CurvePoint]) -> Advice:
+def advise(training: Training, fitted: Learner, curve: list[CurvePoint], hinted: Bools) -> Advice:
     """Stop when predictions have steadied, or have nearly done so while the learning curve is flat.
 
     Change is measured against that between unrelated models (1 − Cohen's kappa, as Bloodgood and Vijay-Shanker
-    2009 do), so that a model which calls everything the common class does not pass for a steady one.
+    2009 do), so that a model which calls everything the common class does not pass for a steady one. Labels
+    that followed a hint mostly repeat the model, and change little, so the `hinted` rows do not fill the last third.
     """
     items, n, measured = training.items, len(training.rows), training.scale.kind == "continuous"
     if n == len(items):
         return Advice(True, f"every {items.noun} has a label.")
-    if n < _ENOUGH:
-        return Advice(False, f"it takes {_ENOUGH} labels to tell whether the model has settled.")
+    blind = np.flatnonzero(~hinted[training.rows])
+    if len(blind) < _ENOUGH:
+        which = " given with no hint" if len(blind) < n else ""
+        return Advice(False, f"it takes {_ENOUGH} labels{which} to tell whether the model has settled.")
     watched = items.shuffled(f"advice {training.seed}")[:_WATCHED]
-    recent = round(n * _RECENT)
+    recent = n - int(blind[-round(len(blind) * _RECENT)])
     before, now = training.refit(np.arange(n - recent)).proba(items, watched), fitted.proba(items, watched)
     changed, unrest = _change(before, now, None if measured else training.class_weights)
     moved = f"the last {recent:,} labels " + (
@@ -90,7 +93,7 @@ def advise(training: Training, fitted: Learner, curve: list[CurvePoint]) -> Advi
         return Advice(False, f"{moved}, but there are under {_ENOUGH_A_CLASS} labels of {listing(scarce)}.", changed)
     if unrest < _STEADY:
         return Advice(True, f"{moved}. {_STILL}", changed)
-    if len(curve) > 1 and n >= _FEWEST_FOR_CURVE and unrest < _SETTLING:
+    if len(curve) > 1 and len(blind) >= _FEWEST_FOR_CURVE and unrest < _SETTLING:
         gain = curve[-1].figure.value - curve[-2].figure.value
         if (-gain if measured else gain) <= 0:
             return Advice(True, f"{moved}, and the learning curve has stopped improving. {_STILL}", changed)

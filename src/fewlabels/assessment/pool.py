@@ -33,7 +33,7 @@ class PoolAssessor:
             training = replace(training, items=replace(items, group=None, bag=None, across=None))
             self._about = f"other {items.noun}s of this one {whole}, not on new {whole}s"
         self._training, self._fitted, self._ratings = training, fitted, ratings
-        self._sample = fair_sample(training.items, history, training.seed)
+        self._sample, self._hinted = fair_sample(training.items, history, training.seed), history.hinted
 
     @cached_property
     def _trial(self) -> Trial | None:
@@ -61,7 +61,7 @@ class PoolAssessor:
         """Whether to go on labelling."""
         if self._sample.outgrown and self._trial is None:
             return Advice(False, "the pool has new items, on which the model has not been tested.")
-        return advise(self._training, self._fitted, self._curve)
+        return advise(self._training, self._fitted, self._curve, self._hinted)
 
     @cached_property
     def cross_validated(self) -> Trial:
