@@ -2,7 +2,8 @@
 
 A turn is POST /api/labels, which waits for the disk, and then GET /api/next?n=5, with nothing fetched ahead. Each rater
 thinks for a random time between turns, and polls the status as the pages do. An idle project is the same server with
-no trainer at all. The busy one starts with 2,000 labels, and is timed once its first model is there.
+no trainer at all. The busy one starts with 2,000 labels, and is timed once its first model is there. A lone rater
+thinks for an eighth of the time, and so asks as often as the team. It all takes about two minutes.
 """
 
 import argparse
@@ -54,14 +55,15 @@ def measure(n, raters, training, turns, thinking):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", help="not used: the items are generated")
-    parser.add_argument("--turns", type=int, default=480, help="for a team; a lone rater takes a quarter as many")
+    parser.add_argument("--turns", type=int, default=480, help="of the busy project; the idle ones take fewer")
     parser.add_argument("--thinking", type=float, default=1.0, help="the mean seconds between a rater's turns")
     options = parser.parse_args()
     print("| Items | Raters | Models fitted | Turns | Median (ms) | 95th percentile (ms) | Worst (ms) |")
     print("|---|---|---|---|---|---|---|")
     high = []
-    for n, raters, training in ((1000, 1, False), (1000, 8, False), (100_000, 8, True)):
-        times, fits = measure(n, raters, training, options.turns // (1 if raters > 1 else 4), options.thinking)
+    runs = (1000, 1, False, 1 / 2, 1 / 8), (1000, 8, False, 1 / 3, 1), (100_000, 8, True, 1, 1)
+    for n, raters, training, turns, thinking in runs:
+        times, fits = measure(n, raters, training, round(options.turns * turns), options.thinking * thinking)
         figures = np.percentile(1000 * times, [50, 95, 100])
         high.append(figures[1])
         print(f"| {n:,} | {raters} | {fits} | {len(times)} | " + " | ".join(f"{ms:.1f}" for ms in figures) + " |")

@@ -1,8 +1,8 @@
 """Key presses and clicks for each label, in bulk and one at a time: python benchmarks/workbench_presses.py DATA
 
 A scripted rater who knows the truth labels all of colon5 in the real pages, with default settings, in a window of
-1440 by 900. It gives the first labels one at a time, then takes every grid that Bulk offers, and then labels what was
-kept for testing. The page itself counts every key and button that goes down, those that change the view included.
+1440 by 900. It gives the first labels one at a time, then takes every grid and check that Bulk offers, and then labels
+what is left. The page itself counts every key and button that goes down, those that change the view included.
 Moves of the pointer are not counted. The rater is no quicker than the fits, as a person would not be.
 """
 
@@ -21,6 +21,7 @@ COUNTER = """() => {
     for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => window.presses++, {capture: true});
 }"""
 ANSWERABLE = ".stage[data-ready], .stage .message:not(.loading)"
+CHECKS = 10
 
 
 class Rater:
@@ -36,6 +37,9 @@ class Rater:
 
     def go(self, view):
         self.page.get_by_role("navigation").get_by_role("link", name=view).click()
+        self.wait_for(view)
+
+    def wait_for(self, view):
         self.page.wait_for_function("view => document.title.startsWith(view)", arg=view)
 
     def has_work(self):
@@ -52,7 +56,7 @@ class Rater:
         """Fix each odd one by pointing and pressing its key."""
         model = wait_for_fit(self.call, 0)
         self.go("Bulk")
-        while self.has_work():
+        while self.has_work() or self.checks():
             guess, tiles = self.page.text_content(".caption .name").removesuffix("?"), self.page.locator(".tile")
             for place, name in enumerate(tiles.evaluate_all("tiles => tiles.map(tile => tile.dataset.id)")):
                 if self.truth[name] != guess:
@@ -60,6 +64,18 @@ class Rater:
                     self.page.keyboard.press(self.keys[self.truth[name]])
             self.page.keyboard.press("Enter")
             model = wait_for_fit(self.call, model)
+
+    def checks(self):
+        """Take the check that Bulk asks for between grids, if it does, and say whether a grid follows."""
+        if not self.page.get_by_text("Time for a quick check").count():
+            return False
+        self.page.keyboard.press("Enter")
+        self.wait_for("Check")
+        self.one_at_a_time(CHECKS)
+        if (back := self.page.get_by_role("link", name="Back to Bulk")).count():
+            back.click()
+        self.wait_for("Bulk")
+        return self.has_work()
 
 
 def run(images, truth, warm_up):

@@ -135,3 +135,49 @@ def test_the_audit_does_not_draw_from_what_the_grids_left(table_bench):
     assert not any(map(hinted.get, order[: max(map(order.index, audit))]))
     assert len(audit) > 25
     assert table_bench.owner.call("next")["left"] > 50
+
+
+def test_grids_make_a_check_due_and_are_no_reason_to_stop(table_bench):
+    owner = table_bench.owner
+    table_bench.work(20)
+    assert not table_bench.train()["check"]
+    for label in "ab":
+        owner.say(dict.fromkeys(owner.ids("grid", label=label, n=60), label))
+    assert owner.call("progress")["updating"]
+    assert table_bench.train()["check"]
+    progress = owner.call("progress")
+    assert (progress["updating"], progress["advice"]["stop"]) == (False, False)
+    table_bench.work(10)
+    table_bench.work(30, audit=True)
+    assert not table_bench.train()["check"]
+    assert "the last 20 labels" in owner.call("progress")["advice"]["text"]
+    assert owner.call("progress")["estimate"]["accuracy"] > 0.9
+
+
+def test_the_legend_counts_every_tile(slide_bench):
+    slide_bench.work(20)
+    slide_bench.train()
+    assert slide_bench.owner.call("scene/guess", file="s.png")["counts"] == {"a": 100, "b": 100}
+
+
+def test_a_slide_that_is_an_audit_question_has_no_map_until_it_is_answered(bench_of, tmp_path):
+    (tmp_path / "slides").mkdir()
+    for n in range(8):
+        pixels = np.random.default_rng(n).integers(0, 60, (32, 32, 3)) + [(150, 40, 90), (60, 40, 150)][n % 2]
+        Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / "slides" / f"{n}.png")
+    bench = bench_of(tmp_path / "slides", learner="auto", reading={"tile": 16, "slide_mpp": 0.5})
+    owner = bench.owner
+    owner.say({f"{n}.png": "ab"[n % 2] for n in range(4)})
+    bench.train()
+    (slide,) = owner.ids(n=1, audit=True)
+
+    def shown():
+        tile = owner.call("scene/overlay", file=slide, level=5, col=0, row=0, show="guess")
+        counts = owner.call("scene/guess", file=slide)["counts"]
+        return np.asarray(Image.open(BytesIO(tile))).any(), any(counts.values())
+
+    assert shown() == (False, False)
+    owner.say({slide: "a"})
+    assert (bench.said("hinted")[slide], bench.said("selected")[slide]) == (False, Selected.AUDIT)
+    assert shown() == (True, True)
+    assert owner.call("progress")["slides"] == 5

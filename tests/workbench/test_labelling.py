@@ -21,16 +21,41 @@ def test_the_queue_keeps_its_head_through_fits_and_restarts(table_bench):
     assert table_bench.owner.ids(n=8)[:5] == head == table_bench.restarted().owner.ids(n=5)
 
 
-def test_the_queue_is_the_loops_own_plan(table_bench):
-    table_bench.work(20)
-    table_bench.train()
-    plan = Snapshot.of(table_bench.project).loop().assignments(60, {"owner": 1}, each=60)
-    ids = table_bench.work(10)
-    selected, weights = table_bench.said("selected"), table_bench.said("weight")
+def test_the_queue_is_the_loops_own_plan(bench_of, blobs):
+    features, truth = blobs(1500, "ab", gap=5)
+    bench = bench_of(features, dict(zip(map(str, range(1500)), truth, strict=True)))
+    bench.work(20)
+    bench.train()
+    plan = Snapshot.of(bench.project).loop().assignments(60, {"owner": 1}, each=60)
+    ids = bench.work(10)
+    selected, weights = bench.said("selected"), bench.said("weight")
     for how, n in ((Selected.CHOSEN, 8), (Selected.AUDIT, 2)):
         planned = plan[plan.selected == how]
-        expected = list(zip(planned.ids.tolist(), planned.weights.tolist(), strict=True))[:n]
+        expected = list(zip(map(str, planned.ids), planned.weights.tolist(), strict=True))[:n]
         assert [(name, weights[name]) for name in ids if selected[name] == how] == expected
+
+
+@pytest.mark.parametrize("n", [150, 1500])
+def test_the_audit_passes_over_no_item_for_being_far_down_the_plan(bench_of, blobs, n):
+    features, truth = blobs(n, "ab", gap=1)
+    bench = bench_of(features, dict(zip(map(str, range(n)), truth, strict=True)))
+    bench.work(10)
+    bench.trainer.step()
+    board, queues = bench.desk.board, bench.desk.background.queues
+    order = [board.ids[row] for row in board.audit_order]
+    asked = bench.owner.ids(n=60, audit=True)
+    assert set(order[:40]) <= {*asked, *bench.said()}
+    assert set(asked) & {planned.question.id for planned in queues.by_rater[0]}
+    assert bool(queues.draws) == (n == 1500)
+
+
+def test_audit_questions_that_others_hold_do_not_stop_the_accuracy(table_bench, monkeypatch):
+    held = {name for who in ("Ann", "Bo", "Cy") for name in table_bench.rater(who).ids(n=2, audit=True)}
+    assert not held & set(table_bench.work(20, audit=True))
+    table_bench.train()
+    assert table_bench.owner.call("progress")["estimate"]["accuracy"] > 0.8
+    monkeypatch.setattr("fewlabels.workbench.queues._PAUSE", -1)
+    assert set(table_bench.work(6, audit=True)) == held
 
 
 def test_with_no_fit_two_raters_share_the_pool_and_then_give_second_opinions(table_bench):
@@ -87,6 +112,13 @@ def test_undo_brings_back_the_question_or_the_label_before(table_bench):
 def test_a_request_is_taken_whole_or_not_at_all(table_bench, bad, message):
     assert message in table_bench.owner.say({"000": "a", **bad}, status=400)["error"]
     assert table_bench.said() == {}
+
+
+def test_true_is_no_id(bench_of):
+    bench = bench_of({"id": ["1", "1.5"], "size": [1, 2]})
+    bench.owner.say({True: "a"}, status=400)
+    bench.owner.say({1.0: "a", 1.5: "b"})
+    assert list(bench.said().values()) == ["a", "b"]
 
 
 def test_another_command_is_seen_at_once(table_bench):

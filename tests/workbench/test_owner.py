@@ -77,3 +77,10 @@ def test_a_failed_fit_is_shown_and_labelling_goes_on(table_bench, monkeypatch):
         assert (status["state"], status["error"]) == ("failed", "ZeroDivisionError: division by zero")
         assert len(table_bench.work(100)) == 100
     assert table_bench.train()["state"] == "ready"
+
+
+def test_two_colleagues_are_not_given_one_name_by_mistake(table_bench):
+    owner = table_bench.owner
+    owner.call("raters", {"name": "Anna"})
+    assert "has a link already" in owner.call("raters", {"name": "anna"}, 400)["error"]
+    assert owner.call("raters", {"name": "anna", "again": True})["name"] == "Anna"

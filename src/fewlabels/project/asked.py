@@ -1,5 +1,6 @@
 """What each rater has been asked, and what hints they have been shown."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -68,9 +69,9 @@ class Asked:
         """Those that the rater has yet to answer, in the order of their asking."""
         return [self.ever[rater][target] for target in sorted(self._open[rater], key=self._open[rater].__getitem__)]
 
-    def present(self) -> list[int]:
-        """The raters who are at work."""
-        since = time.time() - AWAY
+    def present(self, within: float = math.inf) -> list[int]:
+        """The raters who are at work, and have taken a question within so many seconds."""
+        since = time.time() - min(within, AWAY)
         return [rater.number for rater in self._log.people.active if self._times.get(rater.number, 0) > since]
 
     def holders(self, target: Target, among: Iterable[int]) -> set[int]:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from fewlabels.core.answers import Answers, Level
+from fewlabels.core.arrays import as_values
 from fewlabels.core.items import Items
+from fewlabels.project.asked import Question
 from fewlabels.project.folder import Project
 from fewlabels.project.labels import Label
 from fewlabels.project.log import Log
@@ -31,6 +33,16 @@ def answers_of(labels: Sequence[Label], log: Log) -> Answers:
             name: [getattr(label, name) for label in labels]
             for name in ("level", "selected", "weight", "hinted", "gold")
         },
+    )
+
+
+def blanks(held: Sequence[tuple[str, Question]]) -> Answers:
+    """Open questions, each beside its rater's name, as the rows of a sheet that are not filled in yet."""
+    return Answers.of(
+        as_values(question.id for _, question in held),
+        [None] * len(held),
+        rater=as_values(name for name, _ in held),
+        **{name: [getattr(question, name) for _, question in held] for name in ("level", "selected", "weight")},
     )
 
 

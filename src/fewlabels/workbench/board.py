@@ -1,5 +1,7 @@
 """A project's items by row, with what the server has to know of each at once."""
 
+import math
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -7,11 +9,15 @@ import numpy as np
 
 from fewlabels.assessment.audit import audit_order
 from fewlabels.core.answers import Level
-from fewlabels.core.arrays import Bools, Ints, as_values
+from fewlabels.core.arrays import Bools, Ints, as_values, chunks
 from fewlabels.core.ids import id_key
 from fewlabels.project import Project
 from fewlabels.project.labels import Target
 from fewlabels.sources.places import Layout, layouts
+from fewlabels.sources.sheet import MAX_SHOWN
+from fewlabels.sources.tabled import cells_of
+
+_FIRST_CHECKS, _MOST_CHECKS, _HINTED_FOR_A_CHECK = 20, 100, 20
 
 
 class Board:
@@ -38,6 +44,7 @@ class Board:
         kept_share = min(1 / 4, max(1 / 10, 40 / n), 1000 / n) if self.share else 0
         self.kept: Bools = self.items.index.lots(f"audit {seed}") < kept_share * 2.0**64
         self.labelled, self.settled, self.hinted = np.zeros((3, n), bool)
+        self.labelled_bags: set[str] = set()
         self._labels, self._seen, self._bags = project.log.labels, 0, set(self.bags)
 
     def catch_up(self) -> None:
@@ -47,19 +54,36 @@ class Board:
             if (row := self.row(target)) is not None:
                 self.labelled[row], self.settled[row] = target in labels.labelled, target in labels.standing
                 self.hinted[row] = self.settled[row] and all(label.hinted for label in labels.standing[target])
+            elif self.has(target):
+                (self.labelled_bags.add if target in labels.labelled else self.labelled_bags.discard)(target[1])
         self._seen = len(labels.changed)
 
+    def walk(self, order: Ints, closed: Bools) -> Iterator[Target]:
+        """The items in an order, less the closed rows. It costs only as much as is taken of it."""
+        for part in chunks(len(order), 1, cells=1024):
+            rows = order[part]
+            yield from ((int(Level.ITEM), self.ids[row]) for row in rows[~closed[rows]].tolist())
+
+    def unchecked(self) -> Iterator[Target]:
+        """The open items in the audit's order, up to where hints have taken some out: they leave the hard part."""
+        for part in chunks(len(self.ids), 1, cells=1024):
+            rows = self.audit_order[part]
+            spoilt = np.flatnonzero(self.hinted[rows] & ~self.kept[rows])
+            yield from self.walk(rows[: spoilt[0]] if len(spoilt) else rows, self.settled)
+            if len(spoilt):
+                return
+
     @property
-    def fair_order(self) -> Ints:
-        """The audit's order, up to where hints have taken items out of it: what they leave is the hard part."""
-        spoilt = np.flatnonzero((self.hinted & ~self.kept)[self.audit_order])
-        return self.audit_order[: spoilt[0]] if len(spoilt) else self.audit_order
+    def audit_is_behind(self) -> bool:
+        """Whether so much has been labelled after hints, which test nothing, that more audit labels are due."""
+        hinted, checked, kept = (int(np.count_nonzero(r)) for r in (self.hinted, self.kept & self.settled, self.kept))
+        return bool(hinted and checked < min(_FIRST_CHECKS + hinted // _HINTED_FOR_A_CHECK, _MOST_CHECKS, kept))
 
     @property
     def counts(self) -> tuple[int, int]:
         """How many things there are to label, and how many of those have a label."""
         if self.level == Level.BAG:
-            return len(self.bags), sum((Level.BAG, bag) in self._labels.labelled for bag in self.bags)
+            return len(self.bags), len(self.labelled_bags)
         return len(self.ids), int(np.count_nonzero(self.labelled))
 
     def row(self, target: Target) -> int | None:
@@ -73,6 +97,14 @@ class Board:
     def has(self, target: Target) -> bool:
         """Whether a target is one of the items or their bags."""
         return target[1] in (self.rows if target[0] == Level.ITEM else self._bags)
+
+    def card(self, row: int) -> list[tuple[str, Any]]:
+        """The columns of a table's row that a person may see."""
+        if self.items.pixels is not None:
+            return []
+        cells = cells_of(self.items)
+        # Cell by cell: a gather waits for polars' threads, and so for a core that the trainer may have.
+        return [(name, plain(cells.raw.table.columns[name][row])) for name in cells.shown[:MAX_SHOWN]]
 
     @cached_property
     def scenes(self) -> dict[str, Layout]:
@@ -103,3 +135,10 @@ class Board:
             return []
         rows = [self.rows[target[1]]] if target[0] == Level.ITEM else self.members(target[1])
         return [id_key(file) for file in dict.fromkeys(self.items.places.file[rows].tolist())]
+
+
+def plain(value: Any) -> Any:
+    """A cell as JSON can hold it."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int) else str(value)[:2000]

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from fewlabels.core.answers import Selected
-from fewlabels.core.arrays import Bools
+from fewlabels.core.answers import Level, Selected
+from fewlabels.core.arrays import Bools, Ints
 from fewlabels.project import Project
 from fewlabels.project.asked import SCENE, Asked, Shown
 from fewlabels.project.labels import Target
+from fewlabels.sources.places import Layout
 from fewlabels.workbench.background import Background
 from fewlabels.workbench.board import Board
 from fewlabels.workbench.fits import Model
@@ -60,6 +61,20 @@ class Desk:
         drawn = (target for target, question in self.asked.ever[rater].items() if question.selected == Selected.AUDIT)
         rows[np.array(self.board.rows_of(drawn), np.intp)] = True
         return rows
+
+    def own_classes(self, rater: int, rows: Ints) -> Ints:
+        """The class that a rater has given each of some rows, or -1."""
+        own, classes = self.log.labels.own[rater], np.full(len(rows), -1)
+        for place in np.flatnonzero(self.board.labelled[rows]).tolist():
+            if (mine := own.get((Level.ITEM, self.board.ids[rows[place]]))) and mine.label is not None:
+                classes[place] = self.log.classes.now[mine.label]
+        return classes
+
+    def on_trial(self, rater: int, layout: Layout) -> bool:
+        """Whether a whole slide waits for this rater's answer as an audit question, so that it has no map."""
+        bag = int(Level.BAG), self.board.bag_of(layout) or ""
+        question = self.asked.ever[rater].get(bag)
+        return bool(question and question.selected == Selected.AUDIT and bag not in self.log.labels.own[rater])
 
     def hinted(self, rater: int, target: Target) -> bool:
         """Whether the rater has ever been shown a guess for a target, or another's label of it."""

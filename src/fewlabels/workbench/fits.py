@@ -22,11 +22,15 @@ class Planned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Queues:
-    """What to ask next: by rater, and the audit's draws for whoever is due one. `level` is that of the pool."""
+    """What to ask next: by rater, and the audit's draws for whoever is due one.
+
+    `level` is that of the pool. Where it is of bags, `bags` has them in the audit's order.
+    """
 
     level: int
     by_rater: dict[int, list[Planned]] = field(default_factory=dict)
     draws: list[Question] = field(default_factory=list)
+    bags: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,18 +110,23 @@ class Suspect(NamedTuple):
 
 @dataclass(frozen=True)
 class Report:
-    """The figures of the progress page. `raters` has the accuracy, its interval and the labels checked, by name."""
+    """The figures of the progress page. `raters` has the accuracy, its interval and the labels checked, by name.
+
+    `evidence` is the log's, as it was when they were worked out.
+    """
 
     estimate: dict[str, Any]
     advice: dict[str, Any]
     curve: list[dict[str, float]] = field(default_factory=list)
     raters: dict[str, dict[str, Any]] = field(default_factory=dict)
     suspects: list[Suspect] = field(default_factory=list)
+    evidence: tuple[int, int] | None = None
 
 
 def no_report(reason: str) -> Report:
     """What there is to say before any model."""
-    estimate = {"accuracy": None, "low": None, "high": None, "labels": 0, "text": f"No accuracy yet: {reason}"}
+    words = {"about": "", "note": reason, "text": f"No accuracy yet: {reason}"}
+    estimate = {"accuracy": None, "low": None, "high": None, "labels": 0, **words}
     return Report(estimate, {"stop": False, "text": "Keep labelling."})
 
 

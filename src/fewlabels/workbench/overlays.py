@@ -48,10 +48,10 @@ def _guessed(guesses: Guesses, hidden: Bools, rows: Ints, around: Ints | None) -
 
 def colours_of(desk: Desk, rater: int, layout: Layout, at: Ints, guesses: bool, label: str | None) -> Floats:
     """Red, green, blue and opacity for some of an image's items, or NaN. Guesses go on record as shown."""
-    classes, rows, own = desk.log.classes, layout.rows[at], desk.log.labels.own[rater]
+    classes, rows = desk.log.classes, layout.rows[at]
     now, only = np.array(classes.now, np.intp), None if label is None else classes.number(label)
     taken_for, opacity = np.full(len(rows), -1), np.ones(len(rows))
-    if guesses and (model := desk.model):
+    if guesses and (model := desk.model) and not desk.on_trial(rater, layout):
         desk.shown.add(rater, [(SCENE, layout.file)])
         near = None if layout.cells else desk.board.items.derived(("near", layout.file), lambda: neighbours(layout))
         best, proba = _guessed(model.items, desk.withheld(rater), rows, None if near is None else layout.rows[near[at]])
@@ -59,9 +59,8 @@ def colours_of(desk: Desk, rater: int, layout: Layout, at: Ints, guesses: bool, 
         taken_for = np.where(best < 0, -1, columns[best] if only is None else only)
         sureness = ((proba[np.arange(len(rows)), best] - chance) / (1 - chance)).clip(0, 1)
         opacity = _FAINTEST + (1 - _FAINTEST) * sureness if only is None else proba[:, columns == only].sum(axis=1)
-    for place in np.flatnonzero(desk.board.labelled[rows]).tolist():
-        if (mine := own.get((0, desk.board.ids[rows[place]]))) and mine.label is not None:
-            taken_for[place], opacity[place] = now[mine.label], only in (None, now[mine.label])
+    mine = desk.own_classes(rater, rows)
+    taken_for, opacity = np.where(mine < 0, taken_for, mine), np.where(mine < 0, opacity, only is None or mine == only)
     palette = np.array([*map(rgb, class_colours(len(now))), [np.nan] * 3])
     return np.c_[palette[taken_for], 255 * np.where(taken_for < 0, np.nan, opacity)]
 

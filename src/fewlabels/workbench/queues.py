@@ -9,11 +9,13 @@ import numpy as np
 
 from fewlabels.assessment.audit import PLAIN
 from fewlabels.core.answers import Level, Selected
-from fewlabels.core.arrays import Bools, Ints, chunks
 from fewlabels.project.asked import AWAY, Question
 from fewlabels.project.labels import Target
 from fewlabels.workbench.desk import Desk
 from fewlabels.workbench.fits import Queues
+
+_PAUSE = 120
+"""After this many seconds, another rater gets the audit questions that someone holds."""
 
 
 def next_questions(desk: Desk, rater: int, n: int, audit_only: bool = False) -> list[Question]:
@@ -51,12 +53,13 @@ class _Dealer:
         asked = target in self.dealt or target in desk.asked.ever[rater] or target in desk.log.labels.own[rater]
         return not asked and self.board.has(target)
 
-    def _opinions(self, target: Target) -> float:
-        """How many others have answered or are about to. Gold needs no more."""
+    def _opinions(self, target: Target, among: list[int] | None = None) -> float:
+        """How many others have answered, or are about to among those at work. Gold needs no more."""
         said = self.desk.log.labels.standing.get(target, ())
         if any(label.gold and label.label is not None for label in said):
             return math.inf
-        return len(said) + len(self.desk.asked.holders(target, self.others)) + (target in self.in_grids)
+        holders = self.desk.asked.holders(target, self.others if among is None else among)
+        return len(said) + len(holders) + (target in self.in_grids)
 
     def _new(self, target: Target) -> bool:
         return self._unasked(target) and not self._opinions(target)
@@ -64,14 +67,30 @@ class _Dealer:
     def draws(self) -> Iterator[Question]:
         """The audit's questions. They go to whoever is due one, so that an absent rater leaves no gap in them."""
         desk, of_bags = self.desk, self.queues.level == Level.BAG
+        bags = ((int(Level.BAG), name) for name in self.queues.bags)
+        order = bags if of_bags else self.board.unchecked()
+        busy = [other for other in desk.asked.present(_PAUSE) if other != self.rater]
+
+        def free(target: Target) -> bool:
+            return self._unasked(target) and not self._opinions(target, busy)
+
         # The plan's draws favour rare classes among all that is left. Once hints are about, what is left is the
-        # hard part of the pool, and only the reserve is still a fair sample.
-        if of_bags or not any(desk.shown.to.values()):
-            yield from (q for q in self.queues.draws if self._new(q.target) and not desk.hinted(self.rater, q.target))
-        for target in filter(self._new, () if of_bags else self._walk(self.board.fair_order, self.board.settled)):
+        # hard part of the pool, and only the start of the order is still a fair sample.
+        planned = {} if any(desk.shown.to.values()) else {q.target: q for q in self.queues.draws}
+        rest = iter(planned.values())
+        for target in filter(free, order):
             if desk.hinted(self.rater, target):
+                if of_bags:
+                    continue
                 return
-            yield Question(*target, Selected.AUDIT, 1 / PLAIN)
+            if target not in planned:  # such as a hard one that the plan chose, too far down ever to be asked
+                yield Question(*target, Selected.AUDIT, 1 / PLAIN)
+                continue
+            for question in rest:
+                if free(question.target):
+                    yield question
+                if question.target == target:
+                    break
 
     def chosen(self) -> Iterator[Question]:
         """The rater's own plan; while that is late, the others' and then random ones; at last, second opinions."""
@@ -85,19 +104,14 @@ class _Dealer:
         board = self.board
         bags = [(Level.BAG, name) for name in board.bags] if self.queues.level == Level.BAG else []
         items = board.level == Level.ITEM
-        for target in chain(bags, self._walk(board.spare_order, board.settled) if items else ()):
+        for target in chain(bags, board.walk(board.spare_order, board.settled) if items else ()):
             if self._new(target):
                 yield Question(*target, Selected.CHOSEN)
         answered = np.zeros(len(board.ids), bool)
         answered[np.array(board.rows_of(self.desk.log.labels.own[self.rater]), np.intp)] = True
-        for target in chain(bags, self._walk(board.spare_order, answered) if items else ()):
+        for target in chain(bags, board.walk(board.spare_order, answered) if items else ()):
             if self._unasked(target) and self._opinions(target) < math.inf:
                 yield Question(*target, Selected.CHOSEN)
-
-    def _walk(self, order: Ints, closed: Bools) -> Iterator[Target]:
-        for part in chunks(len(order), 1, cells=1024):
-            rows = order[part]
-            yield from ((int(Level.ITEM), self.board.ids[row]) for row in rows[~closed[rows]].tolist())
 
 
 def in_others_grids(desk: Desk, rater: int) -> list[Target]:

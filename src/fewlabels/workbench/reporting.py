@@ -1,15 +1,17 @@
 """The process that works out accuracy and the raters' quality. That takes many fits, which must not delay the next."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fewlabels.active.loop import ActiveLearner
-from fewlabels.core.answers import Level
+from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.ids import id_key
 from fewlabels.project import Project
-from fewlabels.project.learning import Snapshot
+from fewlabels.project.asked import Asked
+from fewlabels.project.learning import Snapshot, blanks
 from fewlabels.workbench.children import explain
 from fewlabels.workbench.fits import Guesses, HeldOut, Report, Suspect, no_report
 from fewlabels.workbench.trainer import can_learn
@@ -20,6 +22,7 @@ class Reporter:
 
     def __init__(self, project: Project, publish: Callable[[Any], None]) -> None:
         self._project, self._publish = project, publish
+        self._asked = Asked(project.log)
         self._reported: Any = None
 
     def step(self) -> bool:
@@ -29,16 +32,21 @@ class Reporter:
             if self._reported == log.evidence:
                 return False
             self._reported = log.evidence
+            self._asked.catch_up()
+            held = [(rater.name, q) for rater in log.people.all for q in self._asked.open(rater.number)]
         try:
             now = Snapshot.of(self._project)
-            loop = now.loop()
-            self._publish(_report(now, loop))
+            # Unless it is known to have been drawn, a gap in the audit's order passes for an item that is new.
+            drawn = blanks([(name, q) for name, q in held if (q.selected, q.level) == (Selected.AUDIT, Level.ITEM)])
+            loop = now.loop(Answers.joined([now.answers, drawn]))
+            self._publish(replace(_report(now, loop), evidence=self._reported))
             if can_learn(loop) and len(log.people.all) > 1:
                 of_bags = loop.items.instances is not None
                 guesses = Guesses.of(loop.predictions(), loop.cross_validated(), now.classes, of_bags)
                 self._publish(HeldOut(now.items_file, guesses))
         except Exception as error:
-            self._publish(no_report(f"the test of the model failed. {explain(error)}"))
+            failed = no_report(f"the test of the model failed. {explain(error)}")
+            self._publish(replace(failed, evidence=self._reported))
         return True
 
 
@@ -49,7 +57,7 @@ def _report(now: Snapshot, loop: ActiveLearner) -> Report:
         empty = no_report("a model needs labels of two classes." if featured else "the items have no features.")
         return Report(empty.estimate, empty.advice, raters=_raters(loop))
     found, number = loop.assess(), {name: number for number, name in now.classes.items()}
-    estimate = {name: getattr(found.estimate, name) for name in ("accuracy", "low", "high", "labels")}
+    estimate = {name: getattr(found.estimate, name) for name in ("accuracy", "low", "high", "labels", "about", "note")}
     level = Level.ITEM if loop.items.instances is None else Level.BAG
     return Report(
         {**estimate, "text": str(found.estimate)},

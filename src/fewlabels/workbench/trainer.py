@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from fewlabels.active.loop import ActiveLearner
-from fewlabels.core.answers import Answers, Level, Selected
-from fewlabels.core.arrays import as_values
+from fewlabels.assessment.audit import audit_order
+from fewlabels.core.answers import Level, Selected
 from fewlabels.core.ids import id_key
 from fewlabels.project import Project
 from fewlabels.project.asked import Asked, Question
-from fewlabels.project.learning import Snapshot
+from fewlabels.project.learning import Snapshot, blanks
 from fewlabels.project.people import OWNER
 from fewlabels.workbench.children import explain
 from fewlabels.workbench.fits import Guesses, Model, Planned, Queues, State
@@ -20,6 +20,8 @@ from fewlabels.workbench.fits import Guesses, Model, Planned, Queues, State
 _DEPTH = 60
 _BAG_COST = 10
 """A slide's diagnosis is taken to cost as much as ten tiles."""
+_SLIGHT = 0.05
+"""A plan draws its audit from what it has not chosen. That is a fair sample only if it chose so little of the pool."""
 
 
 class Trainer:
@@ -72,23 +74,19 @@ class Trainer:
             tiles = self._project.items.pixels is not None
             prices = {name: {"bag": _BAG_COST * c} | ({"item": c} if tiles else {}) for name, c in costs.items()}
         held = [(name, q) for name in costs for q in self._asked.open(log.people.named(name).number)]
-        pending = Answers.of(
-            as_values(q.id for _, q in held),
-            [None] * len(held),
-            rater=as_values(name for name, _ in held),
-            **{name: [getattr(q, name) for _, q in held] for name in ("level", "selected", "weight")},
-        )
-        plan = loop.assignments(_DEPTH * len(costs), prices, each=_DEPTH, pending=pending)
+        plan = loop.assignments(_DEPTH * len(costs), prices, each=_DEPTH, pending=blanks(held))
         columns = plan.levels.tolist(), map(id_key, plan.ids.tolist()), plan.selected.tolist(), plan.weights.tolist()
         questions = list(map(Question, *columns))
         expected = Counter(question.target for question in (*questions, *(q for _, q in held)))
-        queues = Queues(level)
+        pool = loop.at(level).items
+        order = audit_order(pool, loop.settings.seed).tolist() if level == Level.BAG else []
+        queues = Queues(level, bags=[pool.index.keys[row] for row in order])
         for name, question in zip(plan.raters.tolist(), questions, strict=True):
-            if question.selected == Selected.AUDIT:
-                queues.draws.append(question)
-            else:
+            if question.selected != Selected.AUDIT:
                 others = len(log.labels.standing.get(question.target, ())) + expected[question.target] - 1
                 queues.by_rater.setdefault(log.people.named(name).number, []).append(Planned(question, others))
+            elif question.level == level and len(questions) <= _SLIGHT * len(pool):
+                queues.draws.append(question)
         return queues
 
 

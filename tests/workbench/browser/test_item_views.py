@@ -132,3 +132,27 @@ def test_a_picture_that_is_late_or_missing_is_not_accepted(pictures, visit):
     tab.click(f"Accept {len(shown)}")
     tab.settle()
     assert pictures.said().keys() == {*before, *shown}
+
+
+def test_a_wide_table_is_read_to_its_end_and_grids_pause_for_a_check(serve, visit, blobs):
+    features, truth = blobs(400, "ab", gap=5)
+    site = serve(features.repeat(2, axis=1), dict(zip(map(str, range(400)), truth, strict=True)))
+    before = site.teach()
+    tab = visit(site.link())
+    tab.go("Bulk")
+    tab.ready()
+    accept, last = tab.page.locator(".accept"), tab.page.locator(".tile.head > span").last
+    expect(last).not_to_be_in_viewport()
+    for grid in range(3):
+        while tab.ready() and "More columns" in accept.text_content():
+            tab.page.keyboard.press("Enter")
+            assert grid or site.said() == before
+        expect(last).to_be_in_viewport(ratio=0.9)
+        tab.page.keyboard.press("Enter")
+        tab.settle()
+        expect(tab.page.locator("#saved")).to_contain_text(f"{len(site.said())} labels")
+    expect(tab.page.get_by_text("Time for a quick check")).to_be_visible()
+    tab.page.keyboard.press("Enter")
+    checked = [tab.press("1") for _ in range(10)]
+    expect(tab.page.get_by_text("Are these all")).to_be_visible()
+    assert {(site.bench.said("hinted")[name], site.bench.said("selected")[name]) for name in checked} == {(False, 2)}

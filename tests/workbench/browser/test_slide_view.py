@@ -71,6 +71,10 @@ def test_regions_the_map_and_the_whole_slide(serve, visit, tmp_path):
     expect(page.get_by_label("Label of the whole slide")).to_have_value("No label")
     assert site.said() == box | {"s.png:288:96": "b"}
 
+    tab.go("Label")
+    page.get_by_role("link", name="Show in slide").click()
+    expect(page.get_by_role("button", name="Show", exact=True)).to_have_attribute("aria-pressed", "false")
+
 
 def test_a_cell_has_channels_contrast_and_an_outline(serve, visit, tmp_path):
     mask = np.kron(np.arange(1, 17).reshape(4, 4), np.pad(np.ones((8, 8)), 4)).astype(np.uint16)

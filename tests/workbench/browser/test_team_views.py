@@ -30,9 +30,16 @@ def test_a_colleague_is_invited_overruled_and_revoked(pictures, visit):
     assert pictures.bench.owner.ids("review") == [item]
 
     owner.go("Project")
+    owner.click("Cost: trainee")
+    owner.page.keyboard.type("0,5\n")
+    expect(owner.page.get_by_role("region", name="Team")).to_contain_text("cost 0.5")
     owner.click("Revoke: trainee")
     owner.click("Revoke")
     expect(trainee.page.get_by_text("This link does not work")).to_be_visible()
+
+    owner.click("owner: settings")
+    owner.click("Sign out")
+    expect(owner.page.get_by_text("Open your link")).to_be_visible()
 
 
 def test_the_owner_names_the_classes_and_manages_them(serve, visit):

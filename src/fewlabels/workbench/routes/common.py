@@ -1,15 +1,13 @@
 """What several routes take and give."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
 import anyio
-import numpy as np
 from fastapi import Depends, Request
 from PIL import Image
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StrictFloat, StrictInt, StringConstraints
 from starlette.responses import Response
 
 from fewlabels.core.answers import Level
@@ -18,12 +16,13 @@ from fewlabels.core.ids import id_key
 from fewlabels.project.labels import Target
 from fewlabels.project.people import Rater
 from fewlabels.report.colours import class_colours
-from fewlabels.sources.sheet import MAX_SHOWN
+from fewlabels.workbench.board import plain
 from fewlabels.workbench.desk import Desk
 from fewlabels.workbench.guard import Refusal
 from fewlabels.workbench.painting import encoded
 
 MOST_LABELS = 20_000
+MOST_ITEMS = 1000
 
 Text = Annotated[str, StringConstraints(max_length=2000)]
 Key = Annotated[str, StringConstraints(min_length=1, max_length=100)] | None
@@ -45,7 +44,7 @@ Caller = Annotated[Rater, Depends(_rater)]
 class Answer(BaseModel):
     """One label. A script may give ids and classes that are numbers as numbers."""
 
-    id: Text | int
+    id: Text | StrictInt | StrictFloat
     label: Text | bool | int | float
     level: LevelName = None
 
@@ -85,36 +84,25 @@ def existing(desk: Desk, rater: int, name: str, level: LevelName) -> Target:
 def described(desk: Desk, targets: Sequence[Target]) -> list[dict[str, Any]]:
     """What a rater needs to see of each target, with no word of guesses or labels."""
     board, items = desk.board, desk.board.items
-    targets = list(filter(board.has, targets))
-    rows = board.rows_of(targets)
-    cells = items.cells(np.array(rows, np.intp)) if items.cells and items.pixels is None and rows else {}
-    columns = {name: list(map(_plain, cells[name])) for name in list(cells)[:MAX_SHOWN]}
-    cards = {row: [[name, values[at]] for name, values in columns.items()] for at, row in enumerate(rows)}
     listed = []
-    for target in targets:
+    for target in filter(board.has, targets):
         row, level, files = board.row(target), Level(target[0]).name.lower(), board.files(target)
         picture = f"api/picture?{urlencode({'id': target[1], 'level': level})}"
         place = None
         if row is not None and items.places is not None:
-            place = {name: _plain(column[[row]].tolist()[0]) for name, column in vars(items.places).items()}
+            place = {name: plain(column[[row]].tolist()[0]) for name, column in vars(items.places).items()}
         listed.append(
             {
                 "id": target[1],
                 "level": level,
                 "picture": picture if items.pixels and (files or row is not None) else None,
                 "context": f"{picture}&context=true" if files and row is not None else None,
-                "card": [["items", len(board.members(target[1]))]] if row is None else cards[row],
+                "card": [["items", len(board.members(target[1]))]] if row is None else board.card(row),
                 "place": place,
                 "scene": files[0] if files else None,
             }
         )
     return listed
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, int) else str(value)[:2000]
 
 
 def own_label(desk: Desk, rater: int, target: Target) -> str | None:

@@ -10,10 +10,18 @@ from fewlabels.core.answers import Level
 from fewlabels.workbench.grids import grid
 from fewlabels.workbench.queues import next_questions
 from fewlabels.workbench.recording import record, undo
-from fewlabels.workbench.routes.common import Caller, Labelling, LevelName, TheDesk, described, existing, own_label
+from fewlabels.workbench.routes.common import (
+    MOST_ITEMS,
+    Caller,
+    Labelling,
+    LevelName,
+    TheDesk,
+    described,
+    existing,
+    own_label,
+)
 
 router = APIRouter()
-MOST_ITEMS = 1000
 
 
 class Undoing(BaseModel):

@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from fewlabels.core.answers import Level
 from fewlabels.project.intake import images_of
 from fewlabels.project.people import Rater
 from fewlabels.workbench.desk import Desk
@@ -52,6 +53,7 @@ def get_status(desk: TheDesk, me: Caller) -> dict[str, Any]:
             "setup": desk.log.setup,
             "labelled": desk.board.counts[1],
             "mine": len(labels.own[me.number]) - labels.skips[me.number],
+            "check": desk.board.audit_is_behind and not (background.queues and background.queues.level == Level.BAG),
             "intake": background.intake._asdict() if me.owner else {"state": "idle", "message": None},
         }
 
@@ -60,7 +62,7 @@ def get_status(desk: TheDesk, me: Caller) -> dict[str, Any]:
 def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
     """The figures. A rater gets no count by class but their own, since a change in one gives a label away."""
     with desk.reading():
-        log, report = desk.log, desk.background.report or no_report("the model has not been tested.")
+        log, report = desk.log, desk.background.report or no_report("the model has not been tested so far.")
         mine = Counter(log.classes.name(label.label) for label in log.labels.own[me.number].values())
         every = (label for some in log.labels.standing.values() for label in some) if me.owner else ()
         team = Counter(log.classes.name(label.label) for label in every)
@@ -71,6 +73,7 @@ def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
         return {
             "estimate": report.estimate,
             "curve": report.curve,
+            "updating": bool(desk.model) and report.evidence != log.evidence,
             "advice": advice,
             "counts": [
                 {**each, "mine": mine[each["name"]], "team": team[each["name"]] if me.owner else None}
@@ -78,6 +81,7 @@ def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
             ],
             "items": desk.board.counts[0],
             "labelled": desk.board.counts[1],
+            "slides": len(desk.board.labelled_bags) if desk.board.level == Level.ITEM else 0,
             "skipped": log.labels.skips[me.number],
             "hinted": _counts(desk, me)["hinted"],
             "raters": [{**_counts(desk, rater), **_quality(report, rater, me.owner)} for rater in people],

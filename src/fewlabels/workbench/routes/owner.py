@@ -16,7 +16,7 @@ from fewlabels.project.learning import Snapshot
 from fewlabels.workbench.guard import Refusal
 from fewlabels.workbench.recording import record
 from fewlabels.workbench.review import doubtful
-from fewlabels.workbench.routes.common import Caller, Labelling, Text, TheDesk, classes_of, described
+from fewlabels.workbench.routes.common import MOST_ITEMS, Caller, Labelling, Text, TheDesk, classes_of, described
 
 
 async def _only_owner(me: Caller) -> None:
@@ -33,6 +33,7 @@ class Named(BaseModel):
 
 class Invitation(Named):
     cost: float | None = None
+    again: bool = False
 
 
 class Pricing(Named):
@@ -52,7 +53,7 @@ class NewClasses(BaseModel):
 
 
 @router.get("/review")
-def get_review(desk: TheDesk, me: Caller, n: Annotated[int, Query(ge=0, le=200)] = 20) -> dict[str, Any]:
+def get_review(desk: TheDesk, me: Caller, n: Annotated[int, Query(ge=0, le=MOST_ITEMS)] = 20) -> dict[str, Any]:
     """Disputed and suspect labels, with all that is known of them."""
     with desk.reading():
         cases = doubtful(desk)
@@ -89,6 +90,11 @@ def post_rater(desk: TheDesk, body: Invitation) -> dict[str, str]:
     """Invite a colleague."""
     if (known := desk.log.people.find(" ".join(body.name.split()))) and known.owner:
         raise InputError(f"{known.name} is your own name, and its link would give all your rights. Give another name.")
+    if known and known in desk.log.people.active and not body.again:
+        raise InputError(
+            f"{known.name} has a link already, and whoever shares the name shares the answers. Give another name, or "
+            "choose New link."
+        )
     link = desk.project.invite(body.name, body.cost)
     return {"name": desk.project.enlist(body.name).name, "link": link}
 

@@ -125,17 +125,19 @@ async def get_overlay(
 
 @router.get("/scene/guess")
 def get_guess(desk: TheDesk, me: Caller, file: str) -> dict[str, Any]:
-    """The model's class for a whole slide, and how many of its items it takes for each class."""
+    """The model's class for a whole slide, and how many of its items are of each: as the caller says, or else it."""
     with desk.reading():
         layout, classes, model = layout_of(desk, file), desk.log.classes, desk.model
         answer: dict[str, Any] = {"label": None, "confidence": None, "counts": dict.fromkeys(classes.names.values(), 0)}
-        if model is None:
+        answer["kept_back"] = desk.on_trial(me.number, layout)
+        if model is None or answer["kept_back"]:
             return answer
         if bag := desk.board.bag_of(layout):
             desk.shown.add(me.number, [(int(Level.BAG), bag)])
-        best = model.items.best[layout.rows]
-        for column, times in enumerate(np.bincount(best[best >= 0]).tolist()):
-            answer["counts"][classes.name(model.items.classes[column])] += times
+        best, mine = model.items.best[layout.rows], desk.own_classes(me.number, layout.rows)
+        numbers = np.where((mine >= 0) | (best < 0), mine, model.items.classes[best])
+        for number, times in enumerate(np.bincount(numbers[numbers >= 0]).tolist()):
+            answer["counts"][classes.name(number)] += times
         if (bags := model.bags) and bag in bags.ids and bags.best[at := bags.ids.index(bag)] >= 0:
             answer |= {"label": classes.name(bags.classes[bags.best[at]]), "confidence": float(bags.confidence[at])}
         return answer

@@ -25,7 +25,9 @@ export const storageFull = () => unstored.size > 0;
 export function openOutbox() {
   prefix = `fewlabels outbox ${JSON.stringify([session.project.id, session.project.me.name])} `;
   addEventListener("storage", ({ key }) => key?.startsWith(prefix) && changed());
-  addEventListener("beforeunload", (event) => storageFull() && event.preventDefault());
+  // With the server away, a page that is left or reloaded cannot be opened again to send what it holds.
+  const unsafe = () => storageFull() || (session.away && pending().length > 0);
+  addEventListener("beforeunload", (event) => unsafe() && event.preventDefault());
   on("back", flush);
   changed();
 }

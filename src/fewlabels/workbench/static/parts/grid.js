@@ -21,6 +21,7 @@ export class Grid {
   cursor = null;
   #columns = 1;
   #sweep = null;
+  #reached = 0; // how far to the right a table has been in view
 
   /** `labels` has a label for each item. `changed` is called on a selection or a fix, and `pointed` with the cursor's item. */
   constructor(label, items, labels, { changed, pointed }) {
@@ -43,7 +44,7 @@ export class Grid {
     const onpointerleave = () => ((this.#sweep = null), this.#point(null));
     this.element = h(
       this.lines ? ".grid.lines" : ".grid",
-      { ...attributes, onpointerleave },
+      { ...attributes, onpointerleave, onscroll: changed },
       head,
       this.tiles.map(({ element }) => element),
     );
@@ -57,6 +58,22 @@ export class Grid {
   /** The tiles to be sent. One that failed to load, or is selected as odd and has no class yet, is left out. */
   get accepted() {
     return this.tiles.filter(({ state, selected }) => state === "shown" && !selected);
+  }
+
+  /** Whether a wide table has columns that have not been in view. */
+  get unread() {
+    const { scrollLeft, clientWidth, scrollWidth } = this.element;
+    this.#reached = Math.max(this.#reached, scrollLeft + clientWidth);
+    return this.lines && this.#reached < scrollWidth - 1;
+  }
+
+  /** Scroll on to the first column that is cut off. */
+  readOn() {
+    const { element } = this;
+    const [labels, ...names] = [...element.firstChild.children].map((name) => name.getBoundingClientRect());
+    const { right } = element.getBoundingClientRect();
+    const step = (names.find((name) => name.right > right + 1)?.left ?? right) - labels.right;
+    element.scrollLeft += step > 1 ? step : right - labels.right;
   }
 
   /** Show the pictures, again if the channels have changed. */

@@ -6,13 +6,14 @@ import { chip, classNames, colours } from "./classes.js";
 import { fill, h } from "./dom.js";
 import { button, field, number, percent, select, slider } from "./widgets.js";
 
-/** `layer` can `show(label, opacity)`, `hide()` and `fade(opacity)`. */
-export function mapPanel(scene, signal, layer) {
+/** `layer` can `show(label, opacity)`, `hide()` and `fade(opacity)`. It starts hidden if the rater came `blind`. */
+export function mapPanel(scene, blind, signal, layer) {
   // To see the map is a hint that cannot be taken back, so each rater turns it on for themselves.
   const remembered = (value) => preference(`map ${session.project.id} ${session.project.me.name}`, value);
   const [element, legend] = [h("section.stack.map", { "aria-label": "The model's map" }), h(".stack.legend")];
-  let wanted = remembered() === true;
+  let wanted = !blind && remembered() === true;
   let label = null;
+  let keptBack = false;
   let opacity = preference("map opacity") ?? 0.5;
 
   const toggle = () => {
@@ -58,6 +59,8 @@ export function mapPanel(scene, signal, layer) {
     signal,
     () => get("scene/guess", { file: scene.file }),
     (guess) => {
+      keptBack = guess.kept_back;
+      if (keptBack) return fill(legend, h("p.note", "This slide tests the model. Its map appears once you label it."));
       const total = Object.values(guess.counts).reduce((sum, n) => sum + n, 0) || 1;
       const share = (name, n = guess.counts[name] ?? 0) =>
         h(
@@ -67,7 +70,7 @@ export function mapPanel(scene, signal, layer) {
           h("span.note.number", number(n)),
           h("span.number.share", percent(n / total)),
         );
-      fill(
+      return fill(
         legend,
         label === null
           ? [
@@ -76,7 +79,7 @@ export function mapPanel(scene, signal, layer) {
                 { "aria-label": "Legend" },
                 classNames().map((name) => share(name)),
               ),
-              h("p.note", "Stronger colour is surer. ", scene.cells && "Cells kept for testing have none."),
+              h("p.note", "The counts include your labels. Stronger colour is surer. ", scene.cells && "Cells kept for testing have none."),
             ]
           : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
         guess.label &&
@@ -87,5 +90,6 @@ export function mapPanel(scene, signal, layer) {
 
   on("model", (refitted) => refitted && (element.contains(legend) ? paint() : draw()), signal);
   on("back", paint, signal);
+  on("sent", () => showing() && (keptBack ? paint() : drawLegend()), signal);
   return { element, draw, binding: { keys: ["m"], help: "Show or hide the model's map", run: toggle } };
 }

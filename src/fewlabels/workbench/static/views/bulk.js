@@ -16,6 +16,8 @@ import { button, count, failure, iconButton, link, loading, message, number, sel
 const SIDES = [80, 104, 144, 200, 280];
 const REST_MS = 120;
 const GLANCE_MS = 500; // so that a double press cannot accept the next grid too
+const CHECKS = 10;
+const GRIDS_BETWEEN_CHECKS = 3;
 
 export function bulk(root, signal) {
   const [caption, stage, summary] = [h(".caption.row"), h(".stage"), h("p.note.summary", { "aria-live": "polite" })];
@@ -47,11 +49,6 @@ export function bulk(root, signal) {
     ),
     channels.element,
     loupe,
-    h(
-      "p.note.aside",
-      "Labels given here train the model, but cannot test it. ",
-      h("a", { href: "#check" }, "Check the accuracy"),
-    ),
   );
   fill(root, h(".bench", h(".work", caption, stage), panel));
 
@@ -60,6 +57,7 @@ export function bulk(root, signal) {
   let [wanted, order, counts] = [null, "sure", {}];
   let grid = null;
   let seen = false;
+  let [grids, pausing] = [0, false];
 
   const box = () => {
     const { paddingLeft, paddingTop, paddingBottom } = getComputedStyle(stage);
@@ -94,7 +92,7 @@ export function bulk(root, signal) {
 
   function next() {
     fill(loupe);
-    [grid, seen] = [null, false];
+    [grid, seen, pausing] = [null, false, false];
     fill(stage, session.away ? away() : loading());
     update();
     show();
@@ -103,7 +101,7 @@ export function bulk(root, signal) {
   function present({ label, items, labels, counts: offered }) {
     counts = offered ?? counts;
     grid = items.length ? new Grid(label, items, labels, { changed: update, pointed }) : null;
-    seen = false;
+    [seen, pausing] = [false, false];
     fill(stage, grid?.element ?? nothing(label));
     drawCaption(label);
     update();
@@ -112,6 +110,18 @@ export function bulk(root, signal) {
     grid.fit(box());
     load();
   }
+
+  /** Grids test nothing, so someone who only took grids would never learn the accuracy. */
+  function pause() {
+    [grid, seen, pausing, grids] = [null, false, true, 0];
+    const why = `Grids cannot test the model. Label ${CHECKS} items with no hint, and the grids go on.`;
+    const start = button("Start", check, { look: "primary", key: "Enter" });
+    fill(stage, message("one", "Time for a quick check", why, h(".row", button("Not now", next), start)));
+    fill(loupe);
+    fill(caption);
+    update();
+  }
+  const check = () => (location.hash = `check?n=${CHECKS}`);
 
   const glance = newest(
     signal,
@@ -165,7 +175,7 @@ export function bulk(root, signal) {
       caption,
       grid && [h("span.soft.lead", "Are these all"), swatch(label), h("h2.clip.name", `${label}?`)],
       h("span.grow"),
-      session.status.model > 0 && [
+      (grid || session.status.model > 0) && [
         select([[null, "Each class in turn"], ...classes], wanted, choose, {
           "aria-label": "Class to show",
           "data-focus": "class",
@@ -199,7 +209,7 @@ export function bulk(root, signal) {
     const { accepted = [], tiles = [] } = grid ?? {};
     const fixed = accepted.filter(({ label }) => label !== grid.label).length;
     const out = seen ? tiles.length - accepted.length : 0;
-    acceptText.textContent = seen ? `Accept ${accepted.length}` : "Accept";
+    acceptText.textContent = grid?.unread ? "More columns" : seen ? `Accept ${accepted.length}` : "Accept";
     acceptButton.disabled = !seen || !accepted.length;
     summary.textContent = [fixed && `${fixed} fixed`, out && `${out} left out`].filter(Boolean).join(" · ");
     stage.toggleAttribute("data-ready", seen);
@@ -212,6 +222,11 @@ export function bulk(root, signal) {
 
   function accept() {
     if (acceptButton.disabled) return;
+    if (grid.unread) {
+      grid.readOn();
+      load();
+      return;
+    }
     const { accepted, label } = grid;
     const entry = send("labels", {
       labels: accepted.map(({ item, label }) => ({ id: item.id, level: item.level, label })),
@@ -223,19 +238,20 @@ export function bulk(root, signal) {
       labels: accepted.map(({ label }) => label),
     });
     toast(`${count(accepted.length, "item")} labelled`, h("span.soft.keyboard-only", cap("z"), " to undo"));
-    next();
+    if (++grids >= GRIDS_BETWEEN_CHECKS && session.status.check) pause();
+    else next();
   }
 
-  const fitting = new ResizeObserver(() => grid?.fit(box()));
+  const fitting = new ResizeObserver(() => (grid?.fit(box()), update()));
   fitting.observe(stage);
   signal.addEventListener("abort", () => fitting.disconnect());
-  on("model setup back undone", () => grid || show(), signal);
-  on("away", () => grid || fill(stage, away()), signal);
+  on("model setup back undone", () => grid || pausing || show(), signal);
+  on("away", () => grid || pausing || fill(stage, away()), signal);
   on("channels back", () => grid && load(), signal);
   const nextClass = () => classNames()[(classNames().indexOf(grid?.label ?? wanted) + 1) % classNames().length];
   bindKeys(
     () => [
-      { keys: ["Enter"], help: "Accept the grid", run: accept },
+      { keys: ["Enter"], help: "Accept the grid", run: pausing ? check : accept },
       ...classKeys("Give a class to the selected items, or to the one pointed at", give),
       { keys: ["s"], help: "Skip them: you cannot tell", run: () => give(SKIP) },
       {

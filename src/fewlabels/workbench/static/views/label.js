@@ -21,20 +21,24 @@ export const label = (root, signal) =>
       ),
   });
 
-export const check = (root, signal) =>
+/** With `n` in the address, this is a break from Bulk, and leads back there after so many answers. */
+export function check(root, signal, query) {
+  const n = Number(query.get("n"));
   oneAtATime(root, signal, {
     from: "next",
     query: { audit: true },
     to: "labels",
-    heading: () => [
-      title("Check the accuracy"),
+    heading: (item, answer, done) => [
+      h(".row", h("h2.grow", "Check the accuracy"), item && n > 0 && h("span.note", `${done + 1} of ${n}`)),
       h("p.note", "These items were drawn at random. The model is tested on your answers."),
     ],
     empty: () =>
       message(
         "check",
         "Nothing left to check",
-        "You have labelled every item that was set aside for testing.",
-        link("See the progress", "progress"),
+        "Every item that was set aside for testing has been asked.",
+        n ? link("Back to Bulk", "bulk") : link("See the progress", "progress"),
       ),
+    answered: (done) => done === n && (location.hash = "bulk"),
   });
+}

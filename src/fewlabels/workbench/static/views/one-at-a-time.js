@@ -15,8 +15,8 @@ import { button, failure, loading, message } from "../parts/widgets.js";
 const RECENT = 8;
 
 /**
- * `job` has the routes to ask `from` (with a `query`) and to post `to`, the panel's `heading(item, answer)`, and the
- * `empty(queue)` message. With `passes`, a skip only moves on.
+ * `job` has the routes to ask `from` (with a `query`) and to post `to`, the panel's `heading(item, answer, done)`, the
+ * `empty(queue)` message, and perhaps `answered(done)`. With `passes`, a skip only moves on.
  */
 export function oneAtATime(root, signal, job) {
   const [caption, stage] = [h(".caption.row"), h(".stage")];
@@ -37,7 +37,7 @@ export function oneAtATime(root, signal, job) {
 
   function update() {
     const [item] = queue.items;
-    fill(heading, job.heading(item, queue.answer));
+    fill(heading, job.heading(item, queue.answer, undo.actions.length));
     if (item && item === shown) return preloadNext();
     shown = item ?? null;
     setSeen(false);
@@ -98,11 +98,12 @@ export function oneAtATime(root, signal, job) {
     if (passes) queue.pass();
     else queue.advance();
     drawRecent();
+    job.answered?.(undo.actions.length);
   }
 
   function drawCaption() {
     const { id, level, context, scene, place } = shown ?? {};
-    const where = scene && `#slide?${new URLSearchParams({ file: scene, ...place })}`;
+    const where = scene && `#slide?${new URLSearchParams({ file: scene, ...place, blind: true })}`;
     fill(
       caption,
       level === "bag" ? h("span.tag", "Whole slide") : shown && !shown.picture && h("span.soft", "Item"),

@@ -21,7 +21,12 @@ export function progress(root, signal) {
         h(
           "header",
           h("h1", "Progress"),
-          h("p.soft", `${number(figures.labelled)} of ${count(figures.items, "item")} labelled`),
+          h(
+            "p.soft",
+            `${number(figures.labelled)} of ${count(figures.items, "item")} labelled`,
+            figures.slides > 0 && `, and ${count(figures.slides, "whole slide")}`,
+            figures.updating && " · Testing the model on the latest labels…",
+          ),
         ),
         h(".columns", h(".stack", accuracy(figures.estimate), advice(figures.advice)), curve),
         h(".columns", classCounts(figures), raters(figures.raters)),
@@ -51,13 +56,13 @@ export function progress(root, signal) {
   poll();
 }
 
-function accuracy({ accuracy, low, high, labels, text }) {
+function accuracy({ accuracy, low, high, labels, about, note }) {
   const check = h("a.button", { href: "#check", "data-focus": "check" }, "Check the accuracy");
   if (accuracy === null)
     return card(
       "Accuracy",
       h("p.headline.soft", "Not known yet"),
-      h("p.soft", capital(text.replace(/^No accuracy yet: /, ""))),
+      h("p.soft", capital(note)),
       h(".row", check),
     );
   return card(
@@ -68,6 +73,7 @@ function accuracy({ accuracy, low, high, labels, text }) {
       h("span.soft", `95% interval: ${percent(low)} to ${percent(high)}`),
     ),
     intervalBar(accuracy, low, high),
+    h("p.soft", `It holds for ${about}. ${note}`),
     h(
       ".row",
       h("p.note.grow", `Tested on ${count(labels, "label")} given with no hint. More of those narrow the interval.`),

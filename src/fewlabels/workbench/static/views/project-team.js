@@ -18,8 +18,8 @@ export function teamCard(signal) {
     (error) => fill(list, h("li.problem", error.message)),
   );
 
-  const invite = async (name) => {
-    showLink(await post("raters", { name }));
+  const invite = async (name, again) => {
+    showLink(await post("raters", { name, again }));
     load();
   };
   const revoke = ({ name, owner }) =>
@@ -40,8 +40,14 @@ export function teamCard(signal) {
       title: `Cost of ${name}`,
       body: [why, field("Cost", input)],
       action: "Save",
-      run: () => post("raters/cost", { name, cost: Number(input.value.replace(",", ".")) }).then(() => load()),
+      run: async () => {
+        const cost = Number(input.value.replace(",", "."));
+        if (!Number.isFinite(cost)) throw new Error("Give a number, such as 10 for an expert beside a trainee's 1.");
+        await post("raters/cost", { name, cost });
+        load();
+      },
     });
+    input.select();
   };
 
   function row(rater) {
@@ -59,7 +65,7 @@ export function teamCard(signal) {
         ),
       ),
       action("Cost", () => price(rater)),
-      !owner && action("New link", () => invite(name).catch((error) => toast(error.message))),
+      !owner && action("New link", () => invite(name, true).catch((error) => toast(error.message))),
       active && action("Revoke", () => revoke(rater)),
     );
   }

@@ -68,7 +68,7 @@ function showSlide(root, signal, query, scene, picker) {
   const channels = channelPanel(() => ({ file }));
   const undo = new Undo(({ before }) => before !== undefined && drawWhole(before));
   const move = button("Move", () => choose(null), { symbol: "move", key: "Escape" });
-  const map = mapPanel(scene, signal, {
+  const map = mapPanel(scene, query.has("blind"), signal, {
     show: (label, opacity) =>
       viewer.layer(MAP, "scene/overlay", { show: "guess", label, model: session.status.model }, opacity),
     hide: () => viewer.layer(MAP),
@@ -145,7 +145,7 @@ function showSlide(root, signal, query, scene, picker) {
       drawMine();
       const kept = answer.kept_back > 0 && h("span.soft", `${answer.kept_back} kept back for testing`);
       if (entry.undo) toast(`${count(answer.undone ?? 0, "label")} taken back`);
-      else toast(answer.taken ? `${count(answer.taken, noun)} labelled` : `No ${noun} there to label`, kept);
+      else toast(answer.taken || kept ? `${count(answer.taken, noun)} labelled` : "Nothing new to label there", kept);
     },
     signal,
   );
