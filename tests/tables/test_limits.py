@@ -23,19 +23,19 @@ for path in sys.argv[1:]:
 """
 
 
-def book(path, far=None, value="oops", declared=True):
+def book(path, far=None, value="oops", edit=None):
     made = openpyxl.Workbook()
     for row in [["id", "label"], ["a", "x"], ["b", "y"]]:
         made.active.append(row)
     if far:
         made.active[far].value, made.active[far].font = value, openpyxl.styles.Font(bold=True)
     made.save(path)
-    if not declared:
+    if edit:
         with zipfile.ZipFile(path) as whole:
             parts = {name: whole.read(name) for name in whole.namelist()}
         with zipfile.ZipFile(path, "w") as whole:
             for name, part in parts.items():
-                whole.writestr(name, part.replace(f"A1:{far}".encode(), b"A1"))
+                whole.writestr(name, part.replace(*edit))
     return path
 
 
@@ -59,7 +59,9 @@ def test_what_is_past_a_limit_is_refused_within_the_caps(tmp_path):
     (classes := tmp_path / "classes.csv").write_text("id,label\n" + "".join(f"{i},c{i}\n" for i in range(20_000)))
     expected = {
         book(tmp_path / "far.xlsx", "XFD1048576"): "column 16,384 and row 1,048,576",
-        book(tmp_path / "undeclared.xlsx", "ZZ900000", declared=False): "column 702 and row 900,000",
+        book(tmp_path / "undeclared.xlsx", "ZZ900000", edit=(b"A1:ZZ900000", b"A1")): "column 702 and row 900,000",
+        book(tmp_path / "understated.xlsx", edit=(b'r="B2"', b'r="ZZ900000"')): "column 702 and row 900,000",
+        book(tmp_path / "impossible.xlsx", edit=(b'r="A1"', b'r="nanA1"')): "is damaged",
         book(tmp_path / "formatted.xlsx", "XFD1048576", None): "2 labels",
         ods(tmp_path / "far.ods", 1_000_000): "limit of 20,000,000 cells",
         ods(tmp_path / "nearer.ods", 5000): "limit of 20,000,000 cells",

@@ -41,7 +41,6 @@ COMMANDS: tuple[Callable[..., None], ...] = (
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     from fewlabels.cli.terminal import progress_bar, tell
-    from fewlabels.core.errors import InputError
     from fewlabels.core.progress import showing
 
     app = App(
@@ -58,10 +57,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with showing(progress_bar):
             app(arguments)
-    except InputError as error:
-        tell(f"Error: {error}", file=sys.stderr)
+    except (Exception, KeyboardInterrupt) as error:
+        if _interrupted(error):
+            tell("Stopped.", file=sys.stderr)
+            return 130
+        if (message := _message(error)) is None:
+            raise
+        tell(f"Error: {message}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        tell("Stopped.", file=sys.stderr)
-        return 130
     return 0
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """Ctrl-C inside compiled code comes out as the cause of another error."""
+    while not (error is None or isinstance(error, KeyboardInterrupt)):
+        error = error.__cause__
+    return error is not None
+
+
+def _message(error: BaseException) -> str | None:
+    """What to tell the user, unless the fault is the program's own."""
+    from fewlabels.core.errors import InputError
+
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Close other programs, or give fewer items at a time."
+    if isinstance(error, OSError) and error.strerror:
+        where = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror}{where}. Check the path, your rights to it, and that the disk has room."
+    return str(error) if isinstance(error, InputError) else None

@@ -143,7 +143,8 @@ def consensus(
     comparisons = [quality.compare(first, second, model) for first, second in pairs]
     tests = {name: quality.evaluate(each) for name, each in tested.items()}
     sheet = free_sheet(out)
-    with whole_folder(out) as draft:
+    earlier_model = [out / "model.fewlabels"] * (out / "consensus.csv").exists()
+    with whole_folder(out, earlier_model) as draft:
         disputed = write_consensus(draft, found, tests, comparisons, sheet)
         if found.evidence_.learner is not None:
             _save_model(draft / "model.fewlabels", found, None if scores else threshold)

@@ -12,6 +12,7 @@ from fewlabels.cli.terminal import tell
 from fewlabels.core.answers import Answers
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items, Recipe
+from fewlabels.core.outputs import check_writable
 from fewlabels.sources import describe, read_items
 from fewlabels.sources.answers import read_labels
 from fewlabels.sources.folders import tables_in
@@ -125,7 +126,10 @@ def open_model(path: Path) -> "Model":
 
 
 def protect(outputs: Iterable[Path], *inputs: Path | None) -> None:
-    """Refuse to write over one of the command's own inputs, or over a sheet of ours that has been filled in."""
+    """Refuse an output that cannot be written, that is one of the command's inputs, or that is a filled-in sheet."""
+    outputs = list(outputs)
+    for folder in sorted({output.parent for output in outputs}):
+        check_writable(folder)
     for output in filter(Path.is_file, outputs):
         if any(path is not None and path.exists() and path.samefile(output) for path in inputs):
             raise InputError(f"{output} is an input of this command, and would be lost. Give another --out.")

@@ -37,20 +37,21 @@ def train(
     from fewlabels.cli.inputs import label_paths, open_loop, protect
     from fewlabels.cli.terminal import tell
     from fewlabels.core.errors import InputError, count
-    from fewlabels.core.outputs import whole_folder
+    from fewlabels.core.outputs import check_writable, whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
-    from fewlabels.report.training import earlier_results, write_training
+    from fewlabels.report.training import earlier_results, planned_results, write_training
 
+    check_writable(out)
     loop = open_loop(items, reading, files, model)
     stale = earlier_results(out)
     if not loop.levels:
         where = ", ".join(map(str, files.labels or [items]))
         raise InputError(f"There are no labels in {where}. Fill in a sheet from suggest, and give it to --labels.")
     check_smoothing(smooth, loop.items)
+    protect([*stale, *planned_results(out, loop)], items, reading.meta, files.gold, *label_paths(files))
     with whole_folder(out, stale) as draft:
         assessment, said = write_training(draft, loop, smooth)
         written = sorted(path.name for path in draft.iterdir())
-        protect([*stale, *map(out.joinpath, written)], items, reading.meta, files.gold, *label_paths(files))
     tell(assessment.estimate)
     if model.objective == "balanced" and assessment.balanced_accuracy is not None:
         tell(f"Balanced accuracy, the mean sensitivity of the classes tested: {assessment.balanced_accuracy:.1%}.")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from fewlabels.core.outputs import whole_file
 FORMAT = 1
 
 _CONTENTS = "fewlabels.json"
+_HEADER = re.compile(r'{\s*"format":\s*(\d+),\s*"written_by":\s*"([^"]*)"')
 _PLAIN = (str, bool, int, float, type(None))
 
 
@@ -50,6 +52,15 @@ def open_archive(path: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, 
     """Yield what the file holds and its contents. A fault in the block is reported as damage to the file."""
     try:
         with zipfile.ZipFile(path) as archive:
+            with archive.open(_CONTENTS) as start:  # first, since all the rest may differ in a later format
+                written = _HEADER.match(start.read(200).decode(errors="replace"))
+            if written is None:
+                raise ValueError("it has no format number")
+            if int(written[1]) > FORMAT:
+                raise InputError(
+                    f"{path} has format {written[1]}, from {written[2]}, and this fewlabels reads up to format "
+                    f"{FORMAT}. Upgrade fewlabels."
+                )
             # Nothing is compressed or read twice, so the memory that a file can claim is bounded by its size.
             if sum(member.file_size for member in archive.filelist) > os.path.getsize(path):  # noqa: PTH202
                 raise ValueError("it has been compressed")
@@ -70,17 +81,12 @@ def open_archive(path: str | os.PathLike[str]) -> Iterator[tuple[str, dict[str, 
                 return node
 
             document = json.loads(archive.read(_CONTENTS), object_hook=unpacked)
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {document['format']}, from {document['written_by']}, and this fewlabels "
-                f"reads up to format {FORMAT}. Upgrade fewlabels."
-            )
         yield document["holds"], document["contents"]
     except InputError:
         raise
     except OSError as error:
         raise InputError(
-            f"Cannot read {path}: {error.strerror}. Give the model.fewlabels file that train wrote."
+            f"Cannot read {path}: {error.strerror or error}. Give the model.fewlabels file that train wrote."
         ) from error
     except Exception as error:
         raise InputError(

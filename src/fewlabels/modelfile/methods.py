@@ -19,7 +19,17 @@ class Unsavable(Exception):
 def _scikit_learn() -> dict[str, type]:
     from sklearn.utils import all_estimators
 
-    return dict(all_estimators())
+    # The vectorisers can be set to read the files that their rows name.
+    return {name: kind for name, kind in all_estimators() if ".feature_extraction." not in kind.__module__}
+
+
+def _names_a_cache(value: Any) -> bool:
+    """A pipeline's `memory` names a folder of pickles, which fitting would load. A search's grid can set it too."""
+    if isinstance(value, dict):
+        named = any(str(key).rpartition("__")[2] == "memory" and part is not None for key, part in value.items())
+        return named or _names_a_cache(list(value.values()))
+    nested = isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.dtype == object)
+    return nested and any(map(_names_a_cache, value))
 
 
 @dataclass(frozen=True)
@@ -51,8 +61,7 @@ class Methods:
                     "state": self.to_plain(state),
                 }
         name = type(value).__name__
-        # A pipeline's `memory` names a folder of pickles, which fitting would load.
-        if _scikit_learn().get(name) is not type(value) or getattr(value, "memory", None):
+        if _scikit_learn().get(name) is not type(value) or _names_a_cache(value.get_params(deep=False)):
             raise Unsavable(getattr(value, "__name__", name))
         return {
             _TAG: ("scikit-learn", name),
@@ -79,7 +88,7 @@ class Methods:
         if _TAG not in parts:
             return parts
         family, name = parts[_TAG]
-        if parts["settings"].get("memory") or not all(k.endswith("_") and k[0] != "_" for k in parts["state"]):
+        if _names_a_cache(parts["settings"]) or not all(k.endswith("_") and k[0] != "_" for k in parts["state"]):
             raise ValueError(f"{name} has settings that fewlabels never writes")
         listed = _scikit_learn() if family == "scikit-learn" else {r.noun: r for r in self.registries}[family]
         method = listed[name](**parts["settings"])

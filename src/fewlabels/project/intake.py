@@ -76,17 +76,17 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
     reading = {**before["reading"], **(images.imaging.given if images else _moved(before, source)), **given}
     same_way = {"recipe": old.recipe} if before["images"] else {}
     new, kept = write_items(project.folder, images.path if source is None and images else source, reading, **same_way)
-    unused = kept["file"]
     try:
         total = _join(project, old, before, new, kept)
         with project.log.writing():
             if project.log.settings["items"] != before:
                 raise InputError("Another command has changed the project's items meanwhile. Try again.")
             project.log.append("settings", items=kept)
-        unused = before["file"]
     finally:
-        with suppress(OSError):
-            project.folder.joinpath(Path(unused).name).unlink()
+        # Only the log knows whether the write was kept, since Ctrl-C may come just after it.
+        with project.log.reading(), suppress(OSError):
+            unused = before if project.log.settings["items"]["file"] == kept["file"] else kept
+            project.folder.joinpath(Path(unused["file"]).name).unlink()
     import_own_labels(project, new)
     notes = new.notes if before["images"] else ()  # such as files that could not be read
     added = int((old.index.find(new.ids) < 0).sum())

@@ -3,13 +3,14 @@
 import os
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from fewlabels.core.errors import InputError
+from fewlabels.core.outputs import draft_in
 from fewlabels.core.scale import Scale, check_declared
 from fewlabels.project.classes import Classes
 from fewlabels.project.folder import Project
@@ -57,17 +58,16 @@ def create_project(
     model = _checked(model, names)
     place = folder.resolve()
     try:
-        place.parent.mkdir(parents=True, exist_ok=True)
         # Beside its final place, so that relative paths to the images hold. Only its maker can enter it.
-        with TemporaryDirectory(prefix=".fewlabels-", dir=place.parent) as draft:
-            _fill(Path(draft), source, names, owner, dict(reading or {}), model)
+        with draft_in(place.parent) as draft:
+            _fill(draft, source, names, owner, dict(reading or {}), model)
             if place.exists():
                 place.rmdir()
-            Path(draft).rename(place)
-    except OSError as error:
+            draft.rename(place)
+    except (OSError, sqlite3.OperationalError) as error:
         raise InputError(
-            f"Cannot make {folder}: {error.strerror or error}. Give a new folder where you may write, with: "
-            "fewlabels new PROJECT ITEMS"
+            f"Cannot make {folder}: {getattr(error, 'strerror', None) or error}. Give a new folder where you may "
+            "write, on a disk with room, with: fewlabels new PROJECT ITEMS"
         ) from error
     return Project(folder)
 

@@ -1,13 +1,12 @@
 """`fewlabels.compare`: which strategy and learner suit your data."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fewlabels.core.decision import Objective
 from fewlabels.core.errors import InputError
-from fewlabels.core.outputs import whole_folder
+from fewlabels.core.outputs import check_writable, whole_folder
 from fewlabels.core.scale import Kind
 from fewlabels.learners.settings import check_count
 from fewlabels.studies.comparison import Comparison, run_comparison
@@ -112,13 +111,8 @@ def compare(
     return comparison
 
 
-class _OnlyChecking(Exception):
-    """Leaves `whole_folder` so that it takes away what it made."""
-
-
 def check_out(out: Path) -> None:
     """Refuse, before the long work, a folder that cannot be written or whose report is of something else."""
-    with suppress(_OnlyChecking), whole_folder(out):
-        if (out / "report.html").exists() and not (out / "wins.csv").exists():
-            raise InputError(f"{out} holds another report, which would be lost. Give another --out.")
-        raise _OnlyChecking
+    check_writable(out)
+    if (out / "report.html").exists() and not (out / "wins.csv").exists():
+        raise InputError(f"{out} holds another report, which would be lost. Give another --out.")

@@ -11,10 +11,11 @@ from fewlabels.core.answers import Level, Selected
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ratings import rater_key
 from fewlabels.report.bags import cross_validated_columns
-from fewlabels.report.map_files import MapFiles, earlier_maps
+from fewlabels.report.map_files import COUNTS, SCORES, MapFiles, earlier_maps
 from fewlabels.report.maps import write_maps
 from fewlabels.report.model import write_assessment
 from fewlabels.sources import describe
+from fewlabels.sources.folders import is_ours
 from fewlabels.tables import write_table
 
 _ORIGINS = {Selected.GIVEN: "given", Selected.CHOSEN: "chosen by the strategy", Selected.AUDIT: "drawn for the audit"}
@@ -27,11 +28,28 @@ def level_folder(folder: Path, level: Level) -> Path:
 
 
 def earlier_results(folder: Path) -> list[Path]:
-    """The maps and the second level's results that an earlier run left."""
+    """The maps, the raters' table and the second level's results that an earlier run left."""
     inner = [level_folder(folder, level) for level in Level]
     inner = [each for each in inner if (each / "metrics.json").is_file()]
     tables = [each / name for each in inner for name in _OF_A_LEVEL if (each / name).is_file()]
+    if all((folder / name).is_file() for name in ("metrics.json", "raters.csv")) and is_ours(folder / "raters.csv"):
+        tables.append(folder / "raters.csv")
     return [*tables, *(path for each in (folder, *inner) for path in earlier_maps(each))]
+
+
+def planned_results(folder: Path, loop: ActiveLearner) -> list[Path]:
+    """The files that `write_training` may write, but for the maps. Finding them needs no fit."""
+    views, paths = [loop.at(level) for level in loop.levels], [folder / "model.fewlabels"]
+    for second, view in enumerate(views):
+        names = [name for name in _OF_A_LEVEL if name != "raters.csv" or _is_panel(views)]
+        names += [SCORES] if view.items.instances is not None else [COUNTS] * (view.items.places is not None)
+        paths += map((level_folder(folder, view.items.level) if second else folder).joinpath, names)
+    return paths
+
+
+def _is_panel(views: list[ActiveLearner]) -> bool:
+    ratings = [view.ratings for view in views]
+    return len({rater_key(name) for each in ratings for name in each.raters[each.rater[~each.gold]]}) > 1
 
 
 def write_training(folder: Path, loop: ActiveLearner, smooth: float = 0, **page: Any) -> tuple[Assessment, list[str]]:
@@ -48,15 +66,14 @@ def write_training(folder: Path, loop: ActiveLearner, smooth: float = 0, **page:
             "are two different labels."
         )
     views[0].model().save(folder / "model.fewlabels")
-    raters = {rater_key(name) for view in views for name in view.ratings.raters[view.ratings.rater[~view.ratings.gold]]}
-    facts, more = {}, []
+    panel, facts, more = _is_panel(views), {}, []
     for view in views[1:]:
         inner, noun = level_folder(folder, view.items.level), view.items.noun
         inner.mkdir()
-        estimate = _write_level(inner, view, smooth, len(raters) > 1, {}, leads=False)[0].estimate
+        estimate = _write_level(inner, view, smooth, panel, {}, leads=False)[0].estimate
         more.append(f"The folder {inner.name} has the same for {noun}s, from {view.ratings}. {estimate}")
         facts[f"{noun.title()}s too"] = more[-1]
-    assessment, files = _write_level(folder, views[0], smooth, len(raters) > 1, facts, leads=True, **page)
+    assessment, files = _write_level(folder, views[0], smooth, panel, facts, leads=True, **page)
     return assessment, [*files.said, *more]
 
 

@@ -14,7 +14,7 @@ import polars as pl
 
 from fewlabels.core.arrays import Floats
 from fewlabels.core.errors import InputError, listing
-from fewlabels.core.outputs import whole_file
+from fewlabels.core.outputs import need_room, whole_file
 from fewlabels.images.channel_names import distinct
 from fewlabels.sources.raw import METADATA_KEY, Raw
 from fewlabels.tables.frames import from_python, to_polars
@@ -114,6 +114,7 @@ def write_anndata(out: Path, columns: Mapping[str, Any], features: Sequence[str]
     values = frame.select(features).to_numpy() if features else np.empty((len(frame), 0))
     values = values if values.dtype == np.float32 else values.astype(np.float64)
     with _library(out) as anndata, whole_file(out) as draft:
+        need_room(draft.parent, values.nbytes + _room_for(frame.drop(features)))
         data = anndata.AnnData(values)
         data.obs_names, data.var_names = frame["id"].cast(pl.String).to_list(), list(features)
         _add(data.obs, frame.drop("id", *features))
@@ -128,11 +129,17 @@ def add_predictions(path: Path, predictions: Mapping[str, Any]) -> None:
     import h5py
 
     frame = to_polars(predictions).drop("id").select(pl.all().name.prefix(_PREFIX))
+    need_room(path.parent, _room_for(frame))
     with _library(path) as anndata, h5py.File(path, "r+") as file:
         obs = anndata.io.read_elem(file["obs"])
         obs = obs.drop(columns=[name for name in obs.columns if name.startswith(_PREFIX)])
         _add(obs, frame)
         anndata.io.write_elem(file, "obs", obs)
+
+
+def _room_for(obs: pl.DataFrame) -> int:
+    """More bytes than HDF5 takes for these columns. It cannot even close a file once the disk is full."""
+    return 2**20 + int(obs.estimated_size()) + 64 * obs.height * obs.width
 
 
 def _add(obs: Any, frame: pl.DataFrame) -> None:

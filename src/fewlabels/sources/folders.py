@@ -40,6 +40,11 @@ def is_predictions(table: Table) -> bool:
     return _has_beliefs(table) and not table.find("ratings")
 
 
+def is_ours(path: Path) -> bool:
+    """Whether fewlabels wrote this file, and not a user who chose the same name."""
+    return _why_not(path) == _OURS
+
+
 def _has_beliefs(table: Table) -> bool:
     classes = table.find("confidence") and any(name.startswith("p_") for name in table.columns)
     return bool(table.find("label") and (classes or table.find("sd")) and (table.find("from") or table.find("unusual")))

@@ -25,6 +25,8 @@ from fewlabels.tables.read import is_path, read_table
 from fewlabels.tables.table import Table
 
 METADATA_KEY = "fewlabels"
+FORMAT = 1
+"""That of a features file's metadata."""
 
 _READERS = {
     ".arff": "fewlabels.sources.arff:read_arff",
@@ -116,7 +118,7 @@ def metadata_of(raw: Raw, path: str | os.PathLike[str]) -> dict[str, str]:
     # The images are found again whether they move with the file or stay behind.
     folders = (Path(path).resolve().parent, None)
     images = [raw.images.to_plain(folder) for folder in folders] if raw.images else []
-    said = {"recipe": raw.recipe, "named": raw.named, "channels": raw.channels, "images": images}
+    said = {"format": FORMAT, "recipe": raw.recipe, "named": raw.named, "channels": raw.channels, "images": images}
     return {METADATA_KEY: json.dumps(said | {"intensities": raw.intensities})}
 
 
@@ -151,10 +153,17 @@ def places_in(table: Table) -> Places | None:
 
 
 def _from_features_file(raw: Raw, path: Path, imaging: Imaging) -> Raw:
-    table, said = raw.table, json.loads(raw.table.metadata[METADATA_KEY])
-    kept = {"channels": tuple(said.get("channels", ())), "intensities": said.get("intensities", False)}
-    raw = replace(raw, recipe=said["recipe"], named=said["named"], ours=True, **kept)
-    sources = [ImageSource.from_plain(plain, path.resolve().parent) for plain in said.get("images", ())]
+    table = raw.table
+    try:
+        said = json.loads(table.metadata[METADATA_KEY])
+        if not (newer := said.get("format", 1) > FORMAT):
+            kept = {"channels": tuple(said.get("channels", ())), "intensities": said.get("intensities", False)}
+            raw = replace(raw, recipe={**said["recipe"]}, named=said["named"], ours=True, **kept)
+            sources = [ImageSource.from_plain(plain, path.resolve().parent) for plain in said.get("images", ())]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged: it does not say how its features were made. Write it again.") from error
+    if newer:
+        raise InputError(f"{path} has format {said['format']}, and this version reads {FORMAT}. Upgrade fewlabels.")
     refuse_image_options(imaging, table.source, sources[0].imaging if sources else None)
     if not sources or "id" not in table.columns or not len(table):
         return raw

@@ -15,7 +15,8 @@ _BYTES_A_CELL = 10
 """No cell that holds a value takes less XML."""
 
 _DECLARED = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-_FILLED = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
+_FILLED = re.compile(rb' r="([A-Za-z]{1,20})(\d{1,20})"[^>/]*><(?!/)')
+_LONGER = rb'c r="(?:[A-Za-z]{%d}|[A-Za-z]+\d{%d})'
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])([^>]*)>")
 _REPEATED = re.compile(rb'-repeated="(\d{1,18})"')
 
@@ -47,13 +48,18 @@ def _xlsx_reaches(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[t
     """How many columns and rows the values span, as the sheet is read."""
     with archive.open(part) as file:
         text, columns, rows = file.read(2**16), 0, 0
-        # The size that a sheet declares also counts the cells that are only formatted.
+        suspect = _FILLED
+        # The size that a sheet declares also counts the cells that are only formatted. Where it is small, only
+        # an address that is longer than the last one calls for a closer look.
         if (declared := _DECLARED.search(text)) and _number(declared[1]) * int(declared[2]) <= MAX_SPAN:
-            return
+            columns, rows = _number(declared[1]), int(declared[2])
+            suspect = re.compile(_LONGER % (len(declared[1]) + 1, len(declared[2]) + 1))
         while text:
-            if cells := _FILLED.findall(text):
-                columns = max(columns, *map(_number, {letters for letters, _ in cells}))
-                rows = max(rows, int(cells[-1][1]))
+            if suspect.search(text) and (cells := _FILLED.findall(text)):
+                columns = max(columns, *map(_number, {letters.upper() for letters, _ in cells}))
+                rows = max(rows, *map(int, {digits for _, digits in cells}))
+                if columns > _number(b"XFD"):
+                    raise zipfile.BadZipFile("a cell lies past the last column")
                 yield columns, rows
             text = (more := file.read(2**22)) and text[-200:] + more
 
