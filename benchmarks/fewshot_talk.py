@@ -162,7 +162,7 @@ def plot(path, curves, ticks, label):
         axes.set(
             title=" and ".join(SPLITS[split][1]).capitalize().replace("cd8 t", "CD8 T").replace("b cell", "B cell")
         )
-        axes.set(xlabel=label, xlim=(ticks[0], ticks[-1]), ylim=(0.4, 1))
+        axes.set(xlabel=label, xlim=(ticks[0], ticks[-1]), ylim=(0.35, 1))
         axes.minorticks_off()
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.3)

@@ -46,7 +46,11 @@ def test_from_known_types_to_predictions_of_new_ones(capsys):
     assert run(f"compare pool.npz --labels pool.csv --learners My_Net.safetensors,knn {protocol} --out tried") == 0
     assert set(pl.read_csv("tried/curves.csv")["learner"]) == {"My_Net.safetensors", "knn"}
 
+    assert run(f"new project pool.npz --classes CD3,CD20,CD31 {learner}") == 0
     Path("My_Net.safetensors").unlink()
+    assert run("import project one.csv") == 0
+    assert run("export project --out exported") == 0
+    assert "AGILE" in Path("exported/report.html").read_text(encoding="utf-8")
     truth = crops("new", ["DNA", "CD20", "SMA", "CD3", "cd31"], ["CD20", "CD3", "CD31"], 2)
     assert run("predict model/model.fewlabels new.npz --out made.csv") == 0
     assert (pl.read_csv("made.csv")["label"].to_numpy() == truth).mean() > 0.95

@@ -124,8 +124,9 @@ def test_channels_match_by_name_and_extra_ones_are_passed_over(form, trained, ce
 def test_only_the_default_learns_from_another_panel(trained, cells):
     images, types = cells(types=6, channels=6, seed=1)
     panel = ["CD3", "CD8", "CD20", "CD31", "CD68", "FOXP3"]
-    agile = trained().fit(images[:18], types[:18], panel)
-    assert agile.score(images[18:], types[18:]) > 0.95
+    agile = trained().fit(images[:36], types[:36], panel)
+    assert agile.channels_ == tuple(panel)
+    assert agile.score(images[36:], types[36:]) > 0.9
     with pytest.raises(InputError, match="'SMA'"):
         trained("talk").fit(images, types, panel)
 

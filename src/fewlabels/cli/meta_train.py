@@ -86,9 +86,5 @@ def meta_train(
     learnt = agile.meta_
     if rare := [name for name in ratings.scale.classes if name not in learnt["types"]]:
         tell(f"Left out, with fewer than 2 cells: {listing(rare)}.")
-    first, *_, last = (part.mean() for part in np.array_split(learnt["losses"].repeat(10), 10))
-    tell(
-        f"Trained on {count(len(learnt['types']), 'type')} and {count(len(learnt['channels']), 'channel')}. The loss "
-        f"went from {first:.2f} to {last:.2f}."
-    )
+    tell(f"Trained on {count(len(learnt['types']), 'type')} and {count(len(learnt['channels']), 'channel')}.")
     tell(f"Wrote {out}. Give it to suggest, train, compare or new as: --learner {out}")
