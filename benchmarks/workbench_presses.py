@@ -94,7 +94,8 @@ def run(images, truth, warm_up):
         with Project(folder) as project:
             answers = Snapshot.of(project).answers
     right = sum(truth[name] == label for name, label in zip(answers.id.tolist(), answers.label.tolist(), strict=True))
-    spans = {"one at a time, first": (0, 1), "in bulk": (1, 2), "one at a time, the rest": (2, 3), "all": (0, 3)}
+    names = "one at a time, first", "in bulk, with its checks", "one at a time, the rest", "all"
+    spans = dict(zip(names, [(0, 1), (1, 2), (2, 3), (0, 3)], strict=True))
     return {part: [b - a for a, b in zip(tallies[i], tallies[j], strict=True)] for part, (i, j) in spans.items()}, right
 
 

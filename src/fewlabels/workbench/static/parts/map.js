@@ -79,7 +79,7 @@ export function mapPanel(scene, blind, signal, layer) {
                 { "aria-label": "Legend" },
                 classNames().map((name) => share(name)),
               ),
-              h("p.note", "The counts include your labels. Stronger colour is surer. ", scene.cells && "Cells kept for testing have none."),
+              h("p.note", "Stronger colour is surer. ", scene.cells && "Cells kept for testing have none."),
             ]
           : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
         guess.label &&
