@@ -61,7 +61,8 @@ class Methods:
                     "state": self.to_plain(state),
                 }
         name = type(value).__name__
-        if _scikit_learn().get(name) is not type(value) or _names_a_cache(value.get_params(deep=False)):
+        listed = _scikit_learn().get(name) is type(value)
+        if not listed or _names_a_cache(value.get_params(deep=False)):
             raise Unsavable(getattr(value, "__name__", name))
         return {
             _TAG: ("scikit-learn", name),
