@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from fewlabels import ActiveLearner, InputError, load
@@ -86,6 +88,7 @@ def test_a_newer_format_is_refused(model_file):
         return json.dumps({**json.loads(content), "format": 99}) if name.endswith(".json") else content
 
     rewrite(model_file, newer)
+    rewrite(model_file, lambda name, content: content if name.endswith(".json") else b"arrays of a new kind")
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         load(model_file)
 
@@ -106,6 +109,28 @@ def test_only_listed_classes_and_harmless_settings_are_built(model_file, old, ne
     rewrite(model_file, lambda _, content: content.replace(old, new))
     with pytest.raises(InputError, match="damaged"):
         load(model_file)
+
+
+def test_a_search_cannot_bring_in_a_folder_of_pickles(table, tmp_path):
+    def saved(grid):
+        loop = ActiveLearner(table[0], learner=GridSearchCV(make_pipeline(LogisticRegression()), grid, cv=2))
+        loop.tell(table[0].id[:30], table[1][:30])
+        loop.model().save(tmp_path / "model")
+
+    with pytest.raises(InputError, match="holds no code"):
+        saved({"memory": [None]})
+    saved({"verbose": [False]})
+    rewrite(tmp_path / "model", lambda _, content: content.replace(b'"verbose"', b'"memory"'))
+    with pytest.raises(InputError, match="settings that fewlabels never writes"):
+        load(tmp_path / "model")
+
+
+def test_a_changed_byte_is_refused_or_changes_nothing(model_file, table):
+    whole, rng, proba = model_file.read_bytes(), np.random.default_rng(0), load(model_file).predict_proba(table[0])
+    for at in rng.integers(len(whole), size=60):
+        model_file.write_bytes(whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :])
+        with suppress(InputError):
+            np.testing.assert_array_equal(load(model_file).predict_proba(table[0]), proba)
 
 
 def test_cut_off_foreign_and_missing_files_are_refused(model_file):

@@ -115,6 +115,7 @@ def compare(
     for path in data:
         items = open_items(path, reading)
         sets.append(DataSet.of(name_of(path), items, open_answers(files, items, reading.meta), kind, columns))
+        tell(f"Read {sets[-1].ratings}.")
         tell_news(items, sets[-1].items)
         for note in sets[-1].notes:
             tell(note)

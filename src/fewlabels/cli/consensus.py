@@ -30,7 +30,8 @@ class RatingOptions:
     classes
         The classes in order, as A,B. Any other label is then an error.
     positive
-        With two classes, the one that you are looking for. By default, the last.
+        With two classes, the one that you are looking for. By default, the one opposite normal or the like, and
+        else the last.
     layout
         long has a row for each label; wide has a column for each rater. By default, whichever fits.
     labels_id_column
@@ -194,7 +195,8 @@ def _opening(found: "Consensus") -> list[str]:
     lines = [f"Read {found.ratings_}. Kind: {found.kind_}. Method: {found.method_}."]
     quality, study = found.quality_, found.quality_.study
     if quality.positive is not None and found.positive is None:
-        lines.append(f"The positive class is {listing(found.classes_[-1:])}. For the other, use --positive.")
+        positive = listing([found.classes_[quality.positive]])
+        lines.append(f"The positive class is {positive}. For the other, use --positive.")
     if gold := int(study.has_gold.sum()):
         lines.append(f"Gold: {count(gold, 'item')}, {(study.opinions[study.has_gold] > 0).sum():,} of them rated too.")
     if idle := [quality.names[j] for j in study.stated if not quality.given[j]]:

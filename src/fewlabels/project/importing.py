@@ -67,7 +67,9 @@ def import_labels(project: Project, source: Any, *, rater: str | None = None, **
         labels, result = _unknown(log, _labels(answers, number, _raters(log, answers, rater)))
         if labels:
             log.append_labels(log.append("import", files=sorted(map(str, set(answers.file.tolist())))), labels)
-    return replace(result, notes=read.notes)
+    raters, used = set(answers.rater.tolist()), {number[name] for name in answers.label.tolist()} - {None}
+    what = f"{count(len(answers), 'answer')} from {count(len(raters), 'rater')}"
+    return replace(result, notes=[f"Read {what}, in {count(len(used), 'class', 'classes')}.", *read.notes])
 
 
 def import_own_labels(project: Project, items: "Items") -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from fewlabels.core.answers import NO_ANSWERS, Answers
 from fewlabels.core.arrays import Floats, Ints, as_values, narrowed
+from fewlabels.core.cause import named_cause
 from fewlabels.core.decision import Goal
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items
@@ -43,7 +44,8 @@ class Consensus(Judging):
     classes : list, optional
         The classes, from lowest to highest if they are ordinal.
     positive : class, optional
-        With two classes, the one to which sensitivity refers. By default it is the last.
+        With two classes, the one to which sensitivity refers. By default it is the one opposite "normal" or the like,
+        and else the last.
     learner : str or estimator, optional
         Used where there are features. By default "logistic" for the method "raykar", and otherwise "auto".
     priors : dict, table or "none", optional
@@ -122,7 +124,8 @@ class Consensus(Judging):
         priors = stated_priors(self.priors)
         coded, self._answers, pool = self._coded(ratings, pool, gold, priors)
         pool = pool if pool is None else pool.grouped_by(self._answers)
-        self._positive = None if self.positive is None else Goal(positive=self.positive).positive_in(coded.scale)
+        goal = Goal(positive=self.positive)
+        self._positive = named_cause(coded.scale, goal) if self.positive is None else goal.positive_in(coded.scale)
         self._priors = with_positive_last(priors) if self._positive == 0 else priors
         method = checked_method(self.method, coded.scale.kind)
         learner = self._learner(method, coded.scale.kind, pool) if pool is not None and pool.features.shape[1] else None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints, Values
+from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ratings import rater_key
 from fewlabels.raters.accuracy import RaterAccuracy
@@ -25,13 +26,16 @@ _MOST_CLASSES_LISTED = 20
 class Quality:
     """Each figure is worked out when it is first asked for.
 
-    With two classes, `positive` is the position of the positive one. By default it is the last.
+    With two classes, `positive` is the position of the positive one. By default it is the one opposite
+    "normal" or the like, and else the last.
     """
 
     def __init__(self, study: Study, positive: int | None = None) -> None:
         ratings = study.ratings
         self.study, self.scale, self.names = study, ratings.scale, ratings.raters
-        self.positive = None if len(self.scale.classes) != 2 else 1 if positive is None else positive
+        if positive is None and len(self.scale.classes) == 2:
+            positive = int(plain_cause(self.scale.classes) != 0)
+        self.positive = positive if len(self.scale.classes) == 2 else None
         self.measured = self.scale.kind == "continuous"
         self.given = np.bincount(ratings.rater[~ratings.gold], minlength=len(self.names))
         self._last: tuple[Scores, Truths] | None = None

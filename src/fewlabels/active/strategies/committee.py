@@ -45,7 +45,9 @@ class Committee(Measure):
         check_count("size", self.size, least=2, most=1000)
 
     def doubt(self, situation: Situation) -> Floats:
-        items, rows, targets = situation.items, situation.rows, situation.targets
+        # The draws must not depend on the order in which the labels came.
+        order = np.argsort(situation.items.index.lots("committee")[situation.rows])
+        items, rows, targets = situation.items, situation.rows[order], situation.targets[order]
         chance = np.random.default_rng([situation.seed % 2**64, len(rows)])
         kind = DecisionTreeClassifier(max_features="sqrt") if self.member is None else self.member
         odds = targets @ situation.class_weights

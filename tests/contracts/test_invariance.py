@@ -1,0 +1,119 @@
+"""Results do not depend on the order of rows, or on what classes and raters are called."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from fewlabels import ActiveLearner, load
+from fewlabels.active.strategies import STRATEGIES
+from fewlabels.bags import BAG_LEARNERS
+from fewlabels.learners import LEARNERS
+from fewlabels.raters import Consensus
+
+CLASSES, RATERS = ["blast", "lymph", "mono"], ["Ann", "Bo", "Cy"]
+CHANGES = {"rows": {"shuffle": True}, "classes": {"classes": ["z", "x", "y"]}, "raters": {"raters": ["R", "Q", "P"]}}
+changes = pytest.mark.parametrize("change", list(CHANGES))
+
+# These draw bags or instances at random, by their place. Another order of the rows is then like another seed.
+DRAWING = {"auto", "statistics", "naive", "rectangles", "relabelling-svm", "witness-svm"}
+
+
+def told(seed, *, classes=CLASSES, raters=RATERS, shuffle=False, opinions=1, bags=False, **settings):
+    """A loop over 70 items or 30 bags, whose labels are right nine times in ten."""
+    rng, n, size, k = np.random.default_rng(seed), *((30, 4, 2) if bags else (70, 1, 3))
+    truth, features = np.arange(n) % k, rng.normal(size=(n, size, 3))
+    features[:, 0] += 3 * (truth[:, None] if bags else np.eye(3)[truth])
+    items = pl.DataFrame(features.reshape(-1, 3)).with_columns(id=pl.int_range(n * size))
+    item, rater = np.divmod(np.arange(n * 2 // 3 * opinions), opinions)
+    said = (truth[item] + (rng.random(len(item)) < 0.1)) % k
+    labels = pl.DataFrame({"id": item, "rater": np.take(raters, rater), "label": np.take(classes, said)})
+    if bags:
+        items, labels = items.with_columns(bag=pl.col("id") // size), labels.rename({"id": "bag"})
+    loop = ActiveLearner(items[rng.permutation(len(items))] if shuffle else items, **settings)
+    loop.add(labels[rng.permutation(len(labels))] if shuffle else labels)
+    return loop
+
+
+def proba(loop, classes=CLASSES, **_):
+    """By id, with the classes in their first order."""
+    made, known = loop.predictions(), loop.classes_.tolist()
+    assert (made.proba >= 0).all()
+    np.testing.assert_allclose(made.proba.sum(axis=1), 1, atol=1e-6)
+    return made.proba[np.argsort(made.ids)][:, [known.index(name) for name in classes if name in known]]
+
+
+def shift(change, **settings):
+    return abs(proba(told(0, **CHANGES[change], **settings), **CHANGES[change]) - proba(told(0, **settings)))
+
+
+@pytest.mark.parametrize("change", ["rows", "classes"])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "agile"])
+def test_a_learner(name, change):
+    assert shift(change, learner=name).max() < 0.02
+
+
+# A box fits either class here, and such a tie goes to the last. Attention's random start favours a side.
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [(name, "rows") for name in BAG_LEARNERS if name != "attention"]
+    + [(name, "classes") for name in BAG_LEARNERS if name not in ("attention", "rectangles")],
+)
+def test_a_bag_learner(name, change):
+    moved = shift(change, learner=name, bags=True)
+    assert moved.mean() < 0.03 if name in DRAWING else moved.max() < 0.01
+
+
+@changes
+@pytest.mark.parametrize("bags", [False, True])
+def test_a_panel_with_features(change, bags):
+    assert shift(change, opinions=3, bags=bags).max() < (0.05 if bags and change == "rows" else 0.01)
+
+
+@pytest.mark.parametrize("change", ["rows", "classes"])
+@pytest.mark.parametrize("name", list(STRATEGIES))
+def test_the_questions(name, change):
+    def asked(classes=CLASSES, **more):
+        strategy = STRATEGIES[name](wanted=classes[0]) if name == "hunt" else name
+        return told(0, strategy=strategy, classes=classes, **more).ask(5).tolist()
+
+    assert asked(**CHANGES[change]) == asked()
+
+
+@changes
+def test_the_plan(change):
+    def plan(raters=RATERS, **more):
+        made = told(1, opinions=2, raters=raters, **more).plan(10, dict(zip(raters, [1, 2, 3], strict=True)))
+        return sorted(zip(made["id"], map(raters.index, made["rater"]), strict=True))
+
+    assert plan(**CHANGES[change]) == plan()
+
+
+@changes
+@pytest.mark.parametrize("opinions", [1, 3])
+def test_the_estimate(change, opinions):
+    plain, changed = (told(1, opinions=opinions, **more).estimate() for more in ({}, CHANGES[change]))
+    assert plain.accuracy > 0.5
+    noise = 0.03 if opinions > 1 and change != "rows" else 1e-3  # of the sampler for a panel's true labels
+    for figure in ("accuracy", "low", "high"):
+        assert getattr(changed, figure) == pytest.approx(getattr(plain, figure), abs=noise)
+
+
+def test_sensitivity_is_for_the_disease_however_it_sorts():
+    def positives(ill):
+        loop = told(0, opinions=3, bags=True, classes=["normal", ill])
+        ratings = loop.ratings
+        rows = {"id": ratings.target, "rater": ratings.rater, "label": ratings.scale.values[ratings.label].tolist()}
+        found = Consensus().fit(rows).quality_
+        return [each.scale.classes[each.positive] for each in (found, loop.quality())]
+
+    for name in ("cancer", "tumour"):
+        assert positives(name) == [name, name]
+
+
+@pytest.mark.parametrize("bags", [False, True])
+def test_a_panels_loop_is_the_same_after_saving(bags, tmp_path):
+    loop = told(0, opinions=3, bags=bags)
+    loop.save(tmp_path / "loop")
+    again = load(tmp_path / "loop")
+    np.testing.assert_array_equal(proba(again), proba(loop))
+    assert (again.estimate(), again.ask(5).tolist()) == (loop.estimate(), loop.ask(5).tolist())
