@@ -16,6 +16,7 @@ import pytest
 from fewlabels import ActiveLearner
 from fewlabels.cli import main
 from fewlabels.project import Project, create_project, import_labels, log
+from fewlabels.report import training
 
 QUICK, SHORT = "--learner logistic", "--budget 8 --folds 2 --repeats 1 --jobs 1"
 NEEDS = {"h5ad": "anndata", "meta-train": "torch"}
@@ -194,6 +195,23 @@ def test_nothing_of_an_earlier_run_is_left_beside_the_new_results(run):
     run("consensus panel.csv --out agreed")
     assert not Path("trained/raters.csv").exists()
     assert not Path("agreed/model.fewlabels").exists()
+
+
+def test_of_two_trainings_at_once_only_the_later_leaves_files(run, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.setattr(training, "write_training", write)
+        run(f"train items.csv --labels panel.csv {QUICK} --out both")
+        return write(*arguments)
+
+    write = training.write_training
+    monkeypatch.setattr(training, "write_training", overtaken)
+    run(f"train items.csv --labels labels.csv {QUICK} --out both")
+    assert {path.name for path in Path("both").iterdir()} == {
+        "metrics.json",
+        "model.fewlabels",
+        "predictions.csv",
+        "report.html",
+    }
 
 
 def from_compiled_code():

@@ -52,6 +52,7 @@ def train(
     with whole_folder(out, stale) as draft:
         assessment, said = write_training(draft, loop, smooth)
         written = sorted(path.name for path in draft.iterdir())
+        stale += earlier_results(out)  # another command may have written there meanwhile
     tell(assessment.estimate)
     if model.objective == "balanced" and assessment.balanced_accuracy is not None:
         tell(f"Balanced accuracy, the mean sensitivity of the classes tested: {assessment.balanced_accuracy:.1%}.")

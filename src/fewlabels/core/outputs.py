@@ -22,7 +22,8 @@ _LAST = {".fewlabels": 1, ".html": 2}
 def whole_folder(folder: str | os.PathLike[str], stale: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield an empty draft folder, whose files and subfolders move into `folder` only if the block succeeds.
 
-    The `stale` files, which an earlier run wrote, then go, as does a subfolder that this leaves empty.
+    The `stale` files, which an earlier run wrote, then go, as does a subfolder that this leaves empty. The block may
+    add to them.
     """
     folder = Path(folder)
     made: list[Path] = []
