@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.stats import entropy
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -136,6 +137,39 @@ def test_a_pool_from_another_instrument_needs_no_rescaling(trained, cells):
     labels = np.where(np.arange(120) < 8, types, None)
     plain, bright = (trained().fit(x, labels).predict_proba(x) for x in (images, 300 + 900.0 * images))
     np.testing.assert_allclose(bright, plain, atol=1e-3)
+
+
+@pytest.mark.parametrize("offset", [300, -5])
+def test_a_few_cells_on_another_baseline_keep_their_own(offset, trained, cells):
+    images, types = cells(seed=1)
+    moved = images + float(offset)
+    plain, on_baseline = (trained().fit(x[:16], types[:16]).score(x, types) for x in (images, moved))
+    assert on_baseline > max(0.85, plain - 0.05)
+
+
+def test_labels_may_be_a_tensor(trained, cells):
+    images, types = cells(8)
+    assert trained().fit(torch.tensor(images), torch.tensor(types)).classes_.dtype.kind == "i"
+
+
+def test_pictures_are_learnt_from_their_features_too(trained, tmp_path):
+    """The classes differ only in a grain that is too fine to survive the resizing."""
+    rng, grainy, folder = np.random.default_rng(0), np.arange(40) % 2, tmp_path / "tiles"
+    folder.mkdir()
+    for number, grain in enumerate(grainy):
+        picture = rng.uniform(100, 200, 3) + 40 * grain * (np.indices((32, 32, 1)).sum(axis=0) % 2 - 0.5)
+        Image.fromarray(rng.normal(picture, 3).astype(np.uint8)).save(folder / f"{number:02}.png")
+    loop = ActiveLearner(folder, learner=trained())
+    loop.tell(loop.items.ids[:8], grainy[:8])
+    loop.model().save(tmp_path / "model")
+    assert (load(tmp_path / "model").predict(folder) == grainy).mean() > 0.95
+
+    plain, own = (
+        agile.fit(loop.items, grainy).knots_
+        for agile in (trained(), AGILE(steps=1).meta_fit(loop.items, np.arange(40) % 9))
+    )
+    for name in plain:
+        np.testing.assert_allclose(own[name][1], plain[name][1] / 2)
 
 
 def test_items_read_apart_are_put_on_the_scale_of_those_it_learnt_from(trained, cells):

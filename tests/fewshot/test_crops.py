@@ -83,6 +83,7 @@ for ask in (
     lambda: AGILE().meta_fit(images, types),
     lambda: AGILE().fit(images, types),
     lambda: ActiveLearner(images, learner="agile"),
+    lambda: ActiveLearner(images, learner=AGILE()),
     lambda: ActiveLearner(images, learner="cells.safetensors"),
 ):
     try:
@@ -92,4 +93,4 @@ for ask in (
 main(["meta-train", "cells.npz", "--out", "cells.safetensors"])
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
-    assert said.count('pip install ".[torch]"') == 5
+    assert said.count('pip install ".[torch]"') == 6

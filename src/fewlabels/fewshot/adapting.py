@@ -16,6 +16,7 @@ from fewlabels.fewshot.crops import Levels, picked
 from fewlabels.fewshot.embedding import Embedder, channels_to_read, embedder_for
 from fewlabels.fewshot.extra import needing_torch
 from fewlabels.fewshot.head import Head, evened, fit_head, prior_of
+from fewlabels.fewshot.known import trust_from
 from fewlabels.fewshot.ranks import Knots, knots_of, ranked
 from fewlabels.fewshot.settings import Settings
 from fewlabels.learners.logistic import softmax
@@ -56,6 +57,11 @@ class Adapting(ClassifierMixin, BaseEstimator):
             raise InputError("`network` or `side` has changed since meta-training. Put it back, or call `meta_fit`.")
         return getattr(self, "meta_", None)
 
+    def _trust_for(self, channels: tuple[str, ...]) -> float:
+        """How far the network can do without a picture's features: only if it learnt from such pictures."""
+        meta = self._meta()
+        return trust_from(len(meta["types"])) if meta and tuple(meta["channels"]) == channels else 0.0
+
     @serial_blas
     def learn(self, items: Items, rows: Ints, targets: Floats) -> Self:
         """Fit to soft targets of shape (len(rows), classes), starting again from the meta-trained weights."""
@@ -68,7 +74,8 @@ class Adapting(ClassifierMixin, BaseEstimator):
             head = None
         elif settings.inner == "closed-form":
             sample = items.shuffled("agile pool")[:_POOL_CELLS]
-            knots = items.derived(("knots", embedder.channels), lambda: knots_of(items, sample, embedder.channels))
+            wanted = embedder.channels, 1 - self._trust_for(embedder.channels)
+            knots = items.derived(("knots", wanted), lambda: knots_of(items, sample, *wanted))
             both = np.r_[rows, sample[~np.isin(sample, rows)]]
             embedded = np.hstack([embedder.kept(items, both), ranked(items, both, knots)])
             head = fit_head(embedded[: len(rows)], targets, embedded[len(rows) :])

@@ -150,7 +150,7 @@ class AGILE(Adapting):
         if isinstance(images, Items) and images.recipe and getattr(self, "recipe_", None):
             from fewlabels.sources import read_items
 
-            images = read_items(images, recipe=self.recipe_)  # or their marker means would be on another scale
+            images = read_items(images, recipe=self.recipe_)  # or their features would be on another scale
         return self.proba(as_crops(images, channels))
 
     def predict(self, images: Any, channels: Sequence[str] | None = None) -> Values:

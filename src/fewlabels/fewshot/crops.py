@@ -123,6 +123,15 @@ def radii(side: int) -> Floats:
     return np.hypot(axis[:, None], axis)
 
 
+def _cell_means(crops: Floats) -> Floats:
+    return crops[:, :, radii(crops.shape[-1]) < CELL_RADIUS].mean(axis=2, dtype=np.float64)
+
+
+def backgrounds(crops: Floats) -> tuple[Floats, Floats]:
+    """The range in which each channel's background can lie: from its darkest pixel to its middle cell."""
+    return crops.min(axis=(0, 2, 3)), np.median(_cell_means(crops), axis=0)
+
+
 @dataclass(frozen=True, eq=False)
 class Levels:
     """Each channel's background, and its typical signal above that, which is 0 where all the cells are alike."""
@@ -138,7 +147,7 @@ class Levels:
         >>> levels.floor.tolist(), levels.unit.tolist()
         ([300.0], [25.0])
         """
-        means = crops[:, :, radii(crops.shape[-1]) < CELL_RADIUS].mean(axis=2, dtype=np.float64)
+        means = _cell_means(crops)
         floor = np.quantile(means, _FLOOR_QUANTILE, axis=0, method="lower")
         unit = np.sqrt(np.maximum(means - floor, 0)).mean(axis=0) ** 2
         return cls(floor.astype(np.float32), np.where(unit > 1e-6 * np.abs(floor), unit, 0).astype(np.float32))

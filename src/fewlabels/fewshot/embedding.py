@@ -9,7 +9,7 @@ import numpy as np
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.items import Items
 from fewlabels.core.progress import track
-from fewlabels.fewshot.crops import Levels, channels_of, matched, picked, read
+from fewlabels.fewshot.crops import Levels, backgrounds, channels_of, matched, picked, read
 from fewlabels.fewshot.extra import needing_torch
 from fewlabels.fewshot.files import digest
 from fewlabels.fewshot.settings import Settings
@@ -98,7 +98,8 @@ def embedder_for(items: Items, settings: Settings, meta: dict[str, Any] | None, 
 
     The levels are measured on the items themselves, so another instrument or a stronger stain changes nothing. A
     few cells overstate the markers of their own type, and meta-training understates those of a new one. So for a few
-    cells, each channel that it had takes the geometric mean of the two.
+    cells, each channel that it had takes the geometric mean of the two, and its background. A channel on
+    another baseline, as after a change of camera, keeps its own levels.
     """
     own, kind, channels = channels_of(items), settings.network, channels_to_read(items, settings, meta)
     made_for = len(meta["channels"] if meta else own)
@@ -110,7 +111,11 @@ def embedder_for(items: Items, settings: Settings, meta: dict[str, Any] | None, 
     )
     levels = Levels(floor[places], unit[places])
     if meta is not None and len(items) < _ENOUGH_FOR_LEVELS:
+        lowest, highest = items.derived(
+            ("backgrounds", settings.side), lambda: backgrounds(read(items, rows, range(len(own)), settings.side))
+        )
         for place, learnt in matched(meta["channels"], channels).items():
-            units = float(levels.unit[place]), float(meta["unit"][learnt])
-            levels.floor[place], levels.unit[place] = meta["floor"][learnt], math.sqrt(math.prod(units)) or max(units)
+            if lowest[places[place]] <= (background := meta["floor"][learnt]) <= highest[places[place]]:
+                units = float(levels.unit[place]), float(meta["unit"][learnt])
+                levels.floor[place], levels.unit[place] = background, math.sqrt(math.prod(units)) or max(units)
     return Embedder(kind, made_for, settings.side, weights, channels, levels)

@@ -16,11 +16,17 @@ from fewlabels.fewshot.settings import Settings
 
 _MOST_CELLS = 20_000
 _FEWEST_A_TYPE, _MOST_A_TYPE = 2, 1000
+_TYPES_FOR_HALF_TRUST = 9
+
+
+def trust_from(types: int) -> float:
+    """How much of what this many types teach a CNN is taken to hold for other types."""
+    return types / (types + _TYPES_FOR_HALF_TRUST)
 
 
 def coded(items: Items, labels: Any) -> tuple[Ints, Any, Ints]:
     """The rows that have a label, the sorted classes, and the position of each of those rows' class."""
-    labels = as_values(labels)
+    labels = as_values(labels.tolist() if hasattr(labels, "requires_grad") else labels)  # a tensor's items are tensors
     if len(labels) != len(items):
         raise InputError(
             f"There are {count(len(items), 'image')} but {count(len(labels), 'label')}. Give one for each."

@@ -12,6 +12,7 @@ from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.errors import InputError
 from fewlabels.core.progress import track
 from fewlabels.fewshot.files import digest, read_arrays, write_arrays
+from fewlabels.fewshot.known import trust_from
 from fewlabels.fewshot.maml import Learning
 from fewlabels.fewshot.networks import DISCS, Network, arrays
 from fewlabels.fewshot.settings import Settings
@@ -20,7 +21,6 @@ from fewlabels.fewshot.tasks import draw_tasks
 CHECKPOINT_SECONDS = 5.0
 
 _LARGEST_GRADIENT = 10.0
-_TYPES_FOR_HALF_TRUST = 9
 _MOMENTS = ("exp_avg", "exp_avg_sq", "step")
 
 
@@ -81,7 +81,7 @@ class MetaTraining:
 
     def _tempered(self, weights: dict[str, Floats]) -> dict[str, Floats]:
         """The CNN, taken part of the way back to its start. What a few types teach it holds mostly for them alone."""
-        trust = len(self.members) / (len(self.members) + _TYPES_FOR_HALF_TRUST)
+        trust = trust_from(len(self.members))
         return {
             name: w if name in DISCS else trust * w + (1 - trust) * self._start[name] for name, w in weights.items()
         }

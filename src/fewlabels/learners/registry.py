@@ -63,6 +63,8 @@ def opened(learner: Any, items: Items | None = None) -> Any:
     elif isinstance(learner, str) and method_key(learner) == "agile":
         network = LEARNERS["agile"]()
     else:
+        if reads_pixels(learner):
+            learner.check()  # not against the items: a saved loop whose images have moved must still open
         return learner
     network.check(items)
     return network
@@ -70,7 +72,7 @@ def opened(learner: Any, items: Items | None = None) -> Any:
 
 def reads_pixels(learner: Any) -> bool:
     """Whether a learner, as `opened` gives it, needs the items' images."""
-    return getattr(learner, "reads_pixels", False)
+    return not isinstance(learner, type) and getattr(learner, "reads_pixels", False)
 
 
 def make_learner(learner: Any, seed: int = 0) -> Learner:
