@@ -10,7 +10,14 @@ import pytest
 from hypothesis import settings
 
 # The search for doctests imports every module.
-NEED_TORCH = ("bags/attention_network", "fewshot/agile", "fewshot/maml", "fewshot/networks", "fewshot/training")
+NEED_TORCH = (
+    "bags/attention_network",
+    "fewshot/agile",
+    "fewshot/maml",
+    "fewshot/networks",
+    "fewshot/training",
+    "images/embedding",
+)
 collect_ignore = [] if find_spec("torch") else [f"src/fewlabels/{module}.py" for module in NEED_TORCH]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
