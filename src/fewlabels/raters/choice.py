@@ -18,7 +18,7 @@ from fewlabels.raters.panel import Panel
 from fewlabels.raters.suspects import pairwise_kappa
 
 _MOST_LAYERED_CLASSES = 12
-_SPARSE = 4  # ratings to a target
+_THIN = 2  # ratings to a target, for each class
 _LOOSE, _CLOSE, _EXACT = 0.7, 0.95, 0.99  # kappas within a group
 _COPYING_SLOPE = 15.0
 
@@ -34,7 +34,8 @@ def choose(
         return [loop.run(Ordinal(panel, so_far), predicted)]
     if not panel.smoothed:
         return [loop.run(DawidSkene(panel, so_far), predicted)]
-    if panel.planned and panel.times.mean() < _SPARSE:
+    thin = panel.times.mean() < _THIN * panel.n_classes
+    if thin and panel.selective:
         # A plan asks again where raters differ, and asks the best most. That bends the vote, on which others lean.
         return [loop.run(Profiles(panel, so_far), predicted)]
     independent = _independent(panel, loop, so_far, predicted)
@@ -48,7 +49,12 @@ def choose(
         subtypes = loop.run(Subtypes(panel, start), predicted)
         dependent = subtypes.held_out_score() - panel.n_classes**2 / 2  # its second panel matrix is not held out
         if dependent > best + CLEAR_GAIN:
-            fits = [independent, loop.run(Difficulty(panel, start), predicted), subtypes]
+            # With many classes, few ratings and no features, the other two would rest on a vote that is often tied.
+            fits = (
+                [loop.run(Profiles(panel, start), predicted), subtypes]
+                if thin and panel.n_classes > 2 and predicted is None
+                else [independent, loop.run(Difficulty(panel, start), predicted), subtypes]
+            )
     grouped = Correlated(panel, start)
     if grouped.groups_:
         correlated = loop.run(grouped, predicted)

@@ -18,7 +18,7 @@ from fewlabels.raters.priors import Priors, pseudo_counts
 from fewlabels.raters.vote import as_given, contradicted, hardened, reconciled
 
 _FEWEST_CHECKED = 10
-_FEWEST_TO_PREDICT = 20
+FEWEST_TO_PREDICT = 20
 _MOST_ROUNDS = 4
 _TARGETS_MOVE, _SHARES_MOVE = 0.12, 0.015
 _HEDGE = 0.1
@@ -115,7 +115,7 @@ def fit_evidence(
     if linked is not None:
         linked = linked[rows]
         checked = max(checked, 0 if method in VOTES else _checked_by_link(ratings, target, linked))
-    guided = learner is not None and (n if method == "raykar" else checked) >= _FEWEST_TO_PREDICT
+    guided = learner is not None and n >= FEWEST_TO_PREDICT and (method == "raykar" or checked >= _FEWEST_CHECKED)
 
     fits: list[Fit[RaterModel]] = []
     predicted = None
@@ -125,8 +125,8 @@ def fit_evidence(
         opinion = belief = _together([fit.belief for fit in fits], panel, k)
         if guided and learner is not None and items is not None:
             guide, used = OutOfFold(learner, items, rows, belief if k else None, seed), panel.classes if k else [0, 1]
-            # Items that a loop chose lie close to its own doubts, where further rounds only echo the first.
-            for _ in range(1 if panel.planned and method == "auto" else _MOST_ROUNDS):
+            # With a lone rating on the easy items, further rounds only hand the learner's own guesses back to it.
+            for _ in range(1 if panel.selective and method == "auto" else _MOST_ROUNDS):
                 predicted = guide.predict(belief)
                 fits = fit_method(method, panel, scale.kind, loop, belief[:, used], predicted[:, used])
                 before, belief = belief, _together([fit.belief for fit in fits], panel, k)

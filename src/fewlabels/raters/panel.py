@@ -8,11 +8,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from fewlabels.core.answers import Selected
 from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.ratings import Ratings
 from fewlabels.raters.priors import Priors, pseudo_counts
 from fewlabels.raters.vote import as_given, reconciled
+
+_FEWEST_FOR_A_PATTERN = 20  # targets
+_CLEAR_CORRELATION = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,6 @@ class Panel:
         Whether the other raters get a model's own prior.
     linked : array like `vote`, optional
         The log-likelihood of each class from the labels at the other level. The vote allows for it.
-    planned : bool
-        Whether a loop asked for most of the ratings.
     """
 
     target: Ints
@@ -50,7 +50,6 @@ class Panel:
     stated: Mapping[int, Floats] = field(default_factory=dict)
     smoothed: bool = True
     linked: Floats | None = None
-    planned: bool = False
 
     @classmethod
     def of(
@@ -83,7 +82,6 @@ class Panel:
             stated=stated,
             smoothed=not isinstance(priors, str),
             linked=linked,
-            planned=bool(2 * np.count_nonzero(ratings.selected[fallible] != Selected.GIVEN) > len(target[fallible])),
         )
 
     def among(self, raters: Ints) -> Self:
@@ -109,6 +107,23 @@ class Panel:
     def votes(self) -> Floats:
         """The number of ratings of each target in each class."""
         return (self.cells.given @ self.cells.by_label.T).toarray()
+
+    @cached_property
+    def selective(self) -> bool:
+        """Whether further opinions went to some targets only: to fewer than half, or mostly to the disputed ones.
+
+        Plans and tie-breaking readers both leave this pattern, which is read from the ratings alone.
+        """
+        met, rated = self.times > 1, np.count_nonzero(self.times)
+        if rated < _FEWEST_FOR_A_PATTERN or not self.n_classes:
+            return False
+        if 2 * np.count_nonzero(met) < rated:
+            return True
+        if not np.ptp(times := self.times[met].astype(float)):
+            return False
+        disputed = 1 - np.sum(self.votes[met] * (self.votes[met] - 1), axis=1) / (times * (times - 1))
+        least = max(_CLEAR_CORRELATION, 3 / np.sqrt(len(times)))
+        return bool(np.ptp(disputed) and np.corrcoef(times, disputed)[0, 1] > least)
 
     @cached_property
     def default_prior(self) -> Floats:
