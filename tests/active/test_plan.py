@@ -58,6 +58,21 @@ def test_the_table_is_of_the_callers_kind_with_the_callers_ids():
     assert isinstance(ActiveLearner(pl.DataFrame({"id": [1, 2]})).plan(1), pl.DataFrame)
 
 
+def test_a_saved_loop_and_an_empty_plan_keep_the_kinds(tmp_path):
+    ActiveLearner(pd.DataFrame({"id": [1, 2]})).save(tmp_path / "loop")
+    assert isinstance(load(tmp_path / "loop").plan(1), pd.DataFrame)
+    loop = bare(1)
+    first = loop.plan(5, {7: 1})
+    loop.tell(first["id"], ["x"], first["rater"])
+    assert pl.concat([first, loop.plan(5, {7: 1})]).equals(first)
+
+
+def test_columns_of_a_sorted_dataframe_stay_in_line():
+    loop, answers = bare(4), pd.DataFrame({"id": [1, 2, 0, 3], "label": list("bcad")}).sort_values("id")
+    loop.tell(answers["id"], answers["label"])
+    assert loop.predict().tolist() == list("abcd")
+
+
 @pytest.mark.parametrize(
     "available",
     [
@@ -139,11 +154,11 @@ def test_good_raters_are_found_and_beat_even_spreading():
     assert np.mean(loop.predict() == truth) > np.mean(even.predict() == truth)
 
 
-@pytest.mark.parametrize(("novices", "least", "most"), [(0.52, 0.25, 1), (0.85, 0, 0.15)])
+@pytest.mark.parametrize(("novices", "least", "most"), [(0.52, 0.6, 1), (0.85, 0, 0.15)])
 def test_the_expert_is_paid_more_where_novices_are_of_no_use(novices, least, most):
     truth, costs = np.arange(1000) % 2, {"expert": 5, "a": 1, "b": 1, "c": 1}
     accuracies = dict.fromkeys(costs, novices) | {"expert": 0.97}
-    late = [work(bare(1000), truth, accuracies, 10, seed, costs=costs, budget=100)[5:] for seed in range(3)]
+    late = [work(bare(1000), truth, accuracies, 10, seed, costs=costs, budget=100)[5:] for seed in range(6)]
     assert least <= np.mean([each["expert"] * 5 / 100 for asked in late for each in asked]) <= most
 
 
@@ -243,10 +258,48 @@ def test_each_level_has_its_own_cost(slides):
     assert set(loop.plan(5, {"Ann": 10, "Bo": 1})["level"]) == {"bag"}
 
 
-def test_few_planned_ratings_are_combined_by_profiles():
-    ids, labels, raters = np.repeat(np.arange(30), 2), np.arange(60) // 3 % 2, np.arange(60) % 3
-    given, planned = (
-        fit_evidence(Ratings.from_answers(Answers.of(ids, labels, rater=raters, selected=how))).method
-        for how in (Selected.GIVEN, Selected.CHOSEN)
-    )
-    assert given != planned == "profiles"
+def test_a_table_of_tiles_is_planned_at_both_levels_from_the_start():
+    tiles = {"bag": [f"s{row // 20}" for row in range(200)], "size": np.random.default_rng(0).normal(size=200)}
+    loop, costs = ActiveLearner(tiles), {"Ann": {"bag": 10}, "Bo": {"item": 1}, "Cy": {"item": 1}}
+    assert "bag" in loop.plan(costs=costs, budget=40)["level"]
+    loop.tell([0, 1, 20, 21], ["normal", "tumour"] * 2, rater="Bo")
+    assert loop.plan(costs=costs, budget=40)["cost"].sum() == 40
+
+
+def test_a_first_plan_of_tiles_is_mostly_new_tiles():
+    tiles = {"bag": [f"s{row // 50}" for row in range(400)], "size": np.random.default_rng(0).normal(size=400)}
+    loop = ActiveLearner(tiles)
+    loop.tell([f"s{slide}" for slide in range(8)], ["normal", "tumour"] * 4, level="bag")
+    assert loop.plan(80, {"Bo": {"item": 1}, "Cy": {"item": 1}})["id"].n_unique() >= 65
+
+
+def test_a_consensus_does_not_depend_on_how_its_ratings_were_selected(blobs):
+    X, y = blobs(200, "ab", gap=2)
+    loop = ActiveLearner(X, learner="logistic")
+    work(loop, 1 * (y == "a"), {"a": 0.7, "b": 0.8, "c": 0.9}, 4, n=40, available=list("abc"))
+    ratings, plain = loop.ratings, ActiveLearner(X, learner="logistic")
+    plain.tell(ratings.target, loop.classes_[ratings.label], ratings.raters[ratings.rater])
+    assert np.allclose(plain.predict_proba(), loop.predict_proba())
+
+
+@pytest.mark.parametrize(("classes", "readers"), [(2, 2), (5, 4)])
+def test_ratings_that_went_to_the_disputes_are_combined_by_profiles(classes, readers):
+    rng, truth = np.random.default_rng(0), np.arange(200) % classes
+    said = np.where(rng.random((readers + 1, 200)) < 0.7, truth, rng.integers(classes, size=(readers + 1, 200)))
+    disputed = np.ptp(said[:-1], axis=0) > 0
+
+    def method(again):
+        rater, ids = np.nonzero(np.vstack([np.ones((readers, 200), bool), again]))
+        return fit_evidence(Ratings.from_answers(Answers.of(ids, said[rater, ids], rater=rater))).method
+
+    assert method(disputed) == "profiles" != method(rng.permutation(disputed))
+
+
+def test_a_first_plan_buys_new_items_and_the_next_checks_suspect_labels(blobs):
+    X, y = blobs(300, "ab")
+    loop, costs = ActiveLearner(X, learner="logistic", audit=0), {"Ann": 10, "Bo": 1, "Cy": 1}
+    assert loop.plan(costs=costs, budget=30)["id"].n_unique() == 30
+    said = y[:40].copy()
+    said[[5, 30]] = np.where(said[[5, 30]] == "a", "b", "a")
+    loop.tell(range(40), said, rater=["Bo"] * 20 + ["Cy"] * 20)
+    assert {5, 30} <= set(loop.plan(costs=costs, budget=20)["id"])

@@ -80,8 +80,13 @@ def _key(level: int, name: Any) -> str:
     return f"{level:d} {id_key(name)}"
 
 
-def lined_up(ids: Values, labels: Any) -> Any:
-    """The labels in the order of the ids, where they come keyed by those ids: as a dict, or a pandas Series."""
+def lined_up(ids: Values, labels: Any, given_ids: Any) -> Any:
+    """The labels in the order of the ids, where they come keyed by those ids: as a dict, or a pandas Series.
+
+    Two columns of one dataframe are in line already, even if its index happens to hold the same numbers as the ids.
+    """
+    if hasattr(given_ids, "iloc") and hasattr(labels, "iloc") and given_ids.index.equals(labels.index):
+        return labels
     if isinstance(labels, dict):
         keys, values = as_values(labels.keys()), as_values(labels.values())
     elif hasattr(labels, "iloc") and not np.array_equal(labels.index, np.arange(len(labels))):

@@ -28,6 +28,8 @@ from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import score_scale
 from fewlabels.modelfile.model import Model
 from fewlabels.raters import Evidence, fit_evidence
+from fewlabels.raters.evidence import FEWEST_TO_PREDICT
+from fewlabels.raters.out_of_fold import OutOfFold
 from fewlabels.sources.instances import instances_of, origin_of
 from fewlabels.sources.levels import Pool
 
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from fewlabels.raters.quality import Quality
 
 _PREVALENCE_SAMPLE = 5000
+_EARLY_LABELS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,6 +147,20 @@ class Fitted:
         learner = self._fresh_learner() if self.items.features.shape[1] else None
         method, seed = self.settings.consensus, self.settings.seed
         return fit_evidence(self.ratings, self._taught, learner, method=method, seed=seed, linked=self._linked)
+
+    @cached_property
+    def unseen(self) -> Floats | None:
+        """What the features alone say of each labelled item, for a plan to choose its second opinions by.
+
+        The evidence has that once raters have met. A team's first second opinions should go to suspect labels too.
+        """
+        evidence, raters = self.evidence, np.unique(self.ratings.rater[~self.ratings.gold])
+        if evidence.predicted is not None or len(raters) < 2:
+            return evidence.predicted
+        if not FEWEST_TO_PREDICT <= len(evidence.rows) <= _EARLY_LABELS:
+            return None
+        guide = OutOfFold(self._fresh_learner(), self._taught, evidence.rows, evidence.belief, self.settings.seed)
+        return guide.predict(evidence.belief)
 
     @property
     def learner(self) -> Learner:

@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -142,8 +144,8 @@ class ActiveLearner(Asking):
         correction of what that rater said before.
         """
         levels = list(map(level_named, as_values(level).tolist()))
-        ids, log = as_values(ids), self._fitted.log
-        told = Answers.of(ids, lined_up(ids, labels), rater=rater, level=levels, gold=gold)
+        names, log = as_values(ids), self._fitted.log
+        told = Answers.of(names, lined_up(names, labels, ids), rater=rater, level=levels, gold=gold)
         told, asked = self._asked.answered(self.items, told)
         told = with_levels(self._source, told)
         logs, source = corrected(log, told) if replace else (log, told), self._source
@@ -258,6 +260,7 @@ class ActiveLearner(Asking):
             "items": source_to_plain(self._source, self._fitted.mix is not None, crops),
             "answers": vars(self._fitted.log),
             "asked": vars(self._asked),
+            "pandas": self._like is not None,
         }
         write_archive(path, "loop", contents)
 
@@ -267,4 +270,6 @@ class ActiveLearner(Asking):
         loop = cls(source_from_plain(contents["items"]), **Settings.arguments(contents["arguments"], own))
         loop._take(loop._source, [Answers(**contents["answers"])], loop._asked)
         loop._asked = Asked(**contents["asked"])
+        if contents.get("pandas") and find_spec("pandas"):
+            loop._like = import_module("pandas").DataFrame()
         return loop

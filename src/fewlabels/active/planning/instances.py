@@ -28,7 +28,7 @@ def instance_targets(fitted: Fitted, n: int, among: Values | None, pending: Valu
     free = np.ones(len(begun), bool) if among is None else np.isin(np.arange(len(begun)), items.index.find(among))
     free[ratings.unanswered.target[ratings.unanswered.skipped]] = False
     begun, free = begun[:-1], (free & ~begun)[:-1]
-    promising, possible = _where_to_look(tiles)
+    promising, possible = _where_to_look(fitted, tiles)
     guided, audited = bool((free & promising).any()), bool(tiles.history.weight.any())
     if not audited:  # an audit of instances that has begun goes on, and needs them all
         free &= promising if guided else possible
@@ -42,24 +42,24 @@ def instance_targets(fitted: Fitted, n: int, among: Values | None, pending: Valu
     asked = next_questions(settings.strategy, situation, ~free, lambda: tiles.history, settings.audit * audited)
     new, rows = asked.rows, np.r_[asked.rows, np.flatnonzero(begun)]
     audit = np.pad(np.where(asked.selected == Selected.AUDIT, asked.weights, 0), (0, len(rows) - len(new)))
-    turn = np.r_[np.arange(len(new)), np.zeros(len(rows) - len(new))]
     n_bags = len(np.unique(fitted.ratings.target))
-    worth = np.minimum((n_bags + _HEAD_START) / (np.count_nonzero(begun) + turn + _HEAD_START), 1)
-    worth *= 1 if guided or learnt else _IN_THE_DARK
+    fading = np.minimum((n_bags + _HEAD_START) / (np.count_nonzero(begun) + np.arange(n + 1) + _HEAD_START), 1)
+    worth = np.full(len(rows), 1.0 if guided or learnt else _IN_THE_DARK)
     if learner is None:
-        return Targets(Level.ITEM, ratings, rows, None, worth, len(new), audit)
+        return Targets(Level.ITEM, ratings, rows, None, worth, len(new), audit, fading)
     prior, evidence = np.tile(belief.mean(axis=0), (len(items), 1)), tiles.evidence
     prior[new] = learner.proba(items, new)
-    if evidence.predicted is not None:
-        prior[evidence.rows] = evidence.predicted
+    if tiles.unseen is not None:  # as in the pool, an audit label is judged by its ratings alone
+        judged = tiles.history.weight[evidence.rows] == 0
+        prior[evidence.rows[judged]] = tiles.unseen[judged]
     unsure = 2 * doubt(prior[rows]) + 0.01
     unsure[: len(new)] = unsure[: len(new)].mean() if len(new) else 0
-    return Targets(Level.ITEM, ratings, rows, prior[rows], worth * unsure, len(new), audit)
+    return Targets(Level.ITEM, ratings, rows, prior[rows], worth * unsure, len(new), audit, fading)
 
 
-def _where_to_look(tiles: Fitted) -> tuple[Bools, Bools]:
+def _where_to_look(fitted: Fitted, tiles: Fitted) -> tuple[Bools, Bools]:
     """The instances of bags that are known to hold a sign, and of all that may. A plain bag's are known already."""
-    mix = tiles.mix
+    mix = fitted.mix
     assert mix is not None
     bags, plain = mix.pool.items, mix.plain_bags
     possible, begun = ~(plain > 0.5), np.zeros(len(bags), bool)

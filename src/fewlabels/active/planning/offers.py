@@ -8,7 +8,7 @@ from fewlabels.active.planning.noise import Noise
 from fewlabels.active.planning.skills import Skills
 from fewlabels.active.planning.targets import Targets
 from fewlabels.active.planning.team import Team
-from fewlabels.active.planning.trials import Trials, trial_weights
+from fewlabels.active.planning.trials import Trials, rigour, trial_weights
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.ratings import Ratings
 
@@ -31,6 +31,8 @@ class Offers:
         self, targets: Targets, team: Team, costs: Floats, allowed: Pairs | None, pending: Pairs, n: int, seed: int
     ) -> None:
         self.targets, self.costs = targets, costs
+        self._fading = iter(np.ones(n + 1) if targets.fading is None else targets.fading)
+        self._fade = next(self._fading)
         ratings, size, rows, working = targets.ratings, len(team), targets.rows, np.isfinite(costs)
         place = np.full(len(ratings.ids), -1)
         place[rows] = np.arange(len(rows))
@@ -70,10 +72,14 @@ class Offers:
         np.multiply.at(self._worth, waiting[waiting >= 0], 0.4)
         # Labels with no name may well be those of a rater who is alone in the team.
         reach *= working.sum() + sum(name is not None for name in ratings.raters[seat >= size].tolist()) > 1
-        reach *= willing * trial_weights(known.power[:size], costs)
+        modelled = targets.queue > 0 and isinstance(known, Skills)
+        reach *= willing * trial_weights(known.power[:size], known.unsure[:size] * (not modelled), costs)
         # With no model and equal costs, second opinions can wait until every target has a first.
         overlap, prices = bool(targets.queue or dearness.any()), costs / team.prices.min(initial=1e300)
-        self._trials = Trials.of(seen, (waiting, pending[1]), prices, reach, n, overlap)
+        credit = rigour(seen, known.power) if dearness.any() and not modelled else 1.0
+        self._trials = Trials.of(
+            seen, (waiting, pending[1]), prices, reach, n, overlap=overlap, modelled=modelled, credit=credit
+        )
         # With no model to check it by, a trial teaches most where the other answers are sure.
         self._lesson = np.clip(1 - known.left, 0.05, 1) if targets.prior is None else np.ones(len(rows))
 
@@ -81,7 +87,7 @@ class Offers:
         """For each target, no less than what `best` gives."""
         best = np.zeros(len(self._worth))
         np.maximum.at(best, self._target, self._rate * self._urgency(slice(None), self._target))
-        return best * self._worth
+        return best * self._worth * self._fade
 
     def _urgency(self, pairs: slice, target: Ints | int) -> Floats:
         return 1 + _TRIAL * self._lesson[target] * self._trials.due(self.rater[pairs], self._begun[target])
@@ -94,12 +100,13 @@ class Offers:
         rates = self._rate[pairs] * free[self.rater[pairs]]
         if self._trials.open:
             rates *= self._urgency(pairs, target)
-        return float(rates.max() * self._worth[target]), pairs.start + int(np.argmax(rates * self._luck[pairs]))
+        gain = float(rates.max() * self._worth[target] * self._fade)
+        return gain, pairs.start + int(np.argmax(rates * self._luck[pairs]))
 
     def take(self, target: int, pair: int) -> None:
         """Allow for a question that is now in the plan. Another on the same target would do better to await it."""
         self._trials.count(self.rater[pair], self._begun[target])
-        self._rate[pair], self._begun[target] = 0, True
+        self._rate[pair], self._begun[target], self._fade = 0, True, next(self._fading)
         self._worth[target] *= _WAITING * max(1 - self._settled[pair] / self._left[target], 1e-3)
 
 

@@ -158,4 +158,6 @@ def _plan(levels: list[Offers], taken: Ints, team: Team) -> Plan:
         rows[here], costs[here] = -1 if number else targets.rows[target], offers.costs[rater]
         weights[here] = 0 if targets.audit is None else targets.audit[target]
     selected, raters = np.where(weights > 0, Selected.AUDIT, Selected.CHOSEN), narrowed(team.names[taken[:, 2]])
+    if not len(taken):  # with the usual types, so that it can be joined to other tables
+        ids, raters = narrowed(levels[0].targets.ratings.ids)[:0], narrowed(team.names)[:0]
     return Plan(narrowed(ids), rows, raters, kinds, costs, selected, np.where(weights, weights, 1))

@@ -40,9 +40,9 @@ def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: I
     place[rows] = np.arange(len(rows))
     # Were an audit label checked only when the model disputes it, the estimate would flatter the model.
     audited = history.weight[rows] > 0
-    if evidence.predicted is not None:
+    if fitted.unseen is not None:
         judged = history.weight[evidence.rows] == 0
-        prior[place[evidence.rows[judged]]] = evidence.predicted[judged]
+        prior[place[evidence.rows[judged]]] = fitted.unseen[judged]
     # An audit draw is asked of whom, and when, any other new row would be.
     if (chosen := np.flatnonzero(asked.selected != Selected.AUDIT)).size:
         prior[chosen] = situation.learner.proba(items, rows[chosen])

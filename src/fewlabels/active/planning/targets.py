@@ -33,6 +33,8 @@ class Targets:
         what it adds to those before it.
     audit : array of shape (len(rows),), or None
         The sampling weight of each audit draw, and 0 for the other rows.
+    fading : array, or None
+        What multiplies every worth once the plan has 0, 1, 2 or more questions at this level. It never rises.
     """
 
     level: Level
@@ -42,3 +44,4 @@ class Targets:
     worth: Floats
     queue: int = 0
     audit: Floats | None = None
+    fading: Floats | None = None
