@@ -209,3 +209,10 @@ def test_hinted_marks_teach_but_judge_nobody():
     assert loop.quality("item").columns["specificity"] == pytest.approx([1], abs=0.01)
     assert loop.predictions(level="bag").labels[2] == "normal"
     assert not np.allclose(loop.predictions(NEW, "item").proba, before)
+
+
+def test_slides_that_only_hold_a_sign_do_not_make_tumour_the_commoner_class():
+    (tiles, truth), (new, _) = cohort(gap=0), cohort(200, seed=1, gap=0)
+    rows = [row for row in range(400) if row // SIZE % 2 and row % SIZE < 10]
+    loop = diagnose(mark(ActiveLearner(tiles), rows, truth[rows]), [28, 29])
+    assert loop.predictions(new, "bag").proba[:, 1].mean() < 0.62

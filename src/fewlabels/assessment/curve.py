@@ -37,6 +37,7 @@ def learning_curve(training: Training, sample: Sample, final: Trial) -> list[Cur
     """Replay the labelling, testing on the same sample throughout."""
     n = len(training.rows)
     sizes = np.unique(np.geomspace(min(n, _FEWEST), n, _POINTS).round().astype(int))[:-1].tolist()
+    sizes = sizes if training.items.across is None else sizes[::-2][::-1]  # those fits are slow
     trials = {**{size: replace(training.trial(sample, size), truths=final.truths) for size in sizes}, n: final}
     return [CurvePoint(size, headline(t)) for size, t in trials.items() if len(t.rows) == len(final.rows)]
 

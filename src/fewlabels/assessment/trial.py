@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from fewlabels.raters.resampling import Truths
 
 _FEW_LABELS = 500
+_MIXED_CURVE_FOLDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,8 @@ class Training:
         strata = None if self.scale.kind == "continuous" else self.truth.argmax(axis=1)
         # While labels are few, each fold's loss of them shows as gloom in the estimate.
         n_folds = 20 if sample.method == "audit" and first is None and len(rows) < _FEW_LABELS else None
+        if items.across is not None:  # each fit also learns from the other level, at ten times the cost
+            n_folds = None if first is None else _MIXED_CURVE_FOLDS
         parts = folds(items, rows, tested=tested, strata=strata, n_folds=n_folds, seed=self.seed)
         early = ((train[train < (first or len(rows))], test) for train, test in parts)
         proba = cross_fit(self.learner, items, rows, self.targets, early, f"Testing on {first or len(rows):,} labels")

@@ -15,7 +15,7 @@ from fewlabels.core.threads import serial_blas
 from fewlabels.learners.logistic import softmax
 
 _SCORED = 3000
-_FROM_A_BAG, _WORTH_OF_A_BAG, _MOST_BAGS = 100, 15.0, 10  # the worth is in labels of instances
+_FROM_A_BAG, _WORTH_OF_A_BAG, _MOST_BAGS = 50, 15.0, 10  # the worth is in labels of instances
 _HALVING_LABELS = 20
 _FEWEST_BAGS = 3
 _MOST_FINDERS = 24

@@ -62,7 +62,7 @@ class Pooling(BaseEstimator):
         members = np.dstack([logs[weighed], linked])
         # Bags that count as labelled for holding a sign are never plain, so they must not set the classes' shares.
         shares, held = (given + _EVEN) * (targets.sum(axis=0) > 0), np.maximum(targets.sum(axis=0), 1e-9)
-        fair = two * targets[weighed] * np.minimum(shares / shares.sum() * held.sum() / held, 1)
+        fair = two * targets[weighed] * (shares / held) / max((shares / held).max(), 1e-9)
         self.weights_, self.free_ = _fit_weights(members, free - self.centre_, fair, usual)
         return self
 
