@@ -20,7 +20,7 @@ HEAD = ("head.weight", "head.bias")
 DISCS = {"radius": [0.45, CELL_RADIUS, CELL_RADIUS, 0.8], "half_way": np.log([1, 0.4, 2.5, 1]), "gain": [0.2] * 4}
 """The first weights of the discs in `Markers`."""
 
-_PIXELS_A_BLOCK = 2**16
+_PIXELS_A_BLOCK = 2**17
 _EDGE = 0.075
 _FIRST_SAY = 0.1
 _BEFORE_A_NORM = 0.4  # a norm undoes the size of the weights, and smaller ones move further in one inner step
@@ -93,7 +93,8 @@ class Network:
 
     def __call__(self, weights: Weights, crops: Tensor) -> Tensor:
         """The embedding of each crop."""
-        return functional_call(self.body, {name: w for name, w in weights.items() if name not in HEAD}, (crops,))
+        body = {name: weight for name, weight in weights.items() if name not in HEAD}
+        return functional_call(self.body, body, (crops,), tie_weights=self._own)
 
     def tensor(self, values: Floats) -> Tensor:
         """A copy on the device."""
@@ -141,12 +142,12 @@ class Network:
             )
         return plain.shape[1]
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def embedded(self, weights: Weights, crops: Floats) -> Floats:
         """Embeddings, worked out in blocks of one shape, so that not even the rounding depends on a cell's batch."""
-        size = max(1, _PIXELS_A_BLOCK * (1 if self.device.type == "cpu" else 16) // crops[0].size)
-        padded = np.pad(crops, [(0, -len(crops) % size), (0, 0), (0, 0), (0, 0)])
-        blocks = torch.as_tensor(padded, device=self.device).split(size)
+        size = max(1, _PIXELS_A_BLOCK * (1 if self.device.type == "cpu" else 8) // crops[0].size)
+        *blocks, last = torch.as_tensor(crops, device=self.device).split(size)
+        blocks.append(nn.functional.pad(last, (0, 0, 0, 0, 0, 0, 0, size - len(last))))
         return torch.cat([self(weights, block) for block in blocks])[: len(crops)].cpu().numpy()
 
 
