@@ -27,7 +27,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Task:
-    """One new type against the four others. `order` has the pool's rows of each class in a random order."""
+    """One new type against the others. `order` has the pool's rows of each class in a random order."""
 
     seed: int
     truth: np.ndarray
@@ -39,17 +39,22 @@ class Task:
         return np.concatenate([rows[: labels // 2] for rows in self.order])
 
 
-def load(data):
+def load(data, seed=0):
     """The cells of the five types in 60% of the images, and those in the others."""
     arrays = dict(np.load(data / "cells" / "dcis_multi.npz"))
-    names = np.random.default_rng(0).permutation(np.unique(arrays["group"]))
+    names = np.random.default_rng(seed).permutation(np.unique(arrays["group"]))
     learning = np.isin(arrays["group"], names[: round(0.6 * len(names))])
     wanted = np.isin(arrays["labels"], [name for types in SPLITS[1] for name in types])
-    picked, parts = [arrays["channels"].tolist().index(name) for name in CHANNELS], []
-    for rows in (wanted & learning, wanted & ~learning):
+    return divided(arrays, wanted & learning, wanted & ~learning, CHANNELS)
+
+
+def divided(arrays, learning, testing, channels):
+    """The pool and the test cells. The test's features are put on the pool's scale."""
+    picked, parts = [arrays["channels"].tolist().index(name) for name in channels], []
+    for rows in (learning, testing):
         images, masks = arrays["images"][rows][:, picked], arrays["masks"][rows]
         with tempfile.TemporaryDirectory() as folder:
-            np.savez(Path(folder, "cells.npz"), images=images, masks=masks, channels=CHANNELS)
+            np.savez(Path(folder, "cells.npz"), images=images, masks=masks, channels=channels)
             items = read_items(Path(folder, "cells.npz"), recipe=parts[0].items.recipe if parts else None)
         means = (images * masks[:, None]).sum(axis=(2, 3)) / masks.sum(axis=(1, 2))[:, None]
         parts.append(Cells(images, arrays["labels"][rows], items, means))
@@ -62,9 +67,9 @@ def known(pool, split):
     return pool.images[rows], pool.types[rows], CHANNELS
 
 
-def tasks(pool, test, split):
+def tasks(pool, test, split, new=None):
     """A task is tested on every cell of its type in the test images, and on as many others drawn at random."""
-    for seed, name in enumerate(np.repeat(SPLITS[split][1], TASKS_A_TYPE)):
+    for seed, name in enumerate(np.repeat(new or SPLITS[split][1], TASKS_A_TYPE)):
         rng, truth = np.random.default_rng([split, seed]), (pool.types == name).astype(int)
         order = tuple(rng.permutation(np.flatnonzero(truth == label)) for label in (0, 1))
         members = np.flatnonzero(test.types == name)

@@ -55,9 +55,9 @@ COLOURS = ["#999999", "#E69F00", "#CC79A7", "#56B4E9", "#0072B2", "#000000", "#0
 
 
 class Study:
-    def __init__(self, data, split, cache):
-        self.pool, self.test = load(data)
-        self.split, self.cache, self.tasks = split, cache, list(tasks(self.pool, self.test, split))
+    def __init__(self, pool, test, split, cache=None, new=None):
+        self.pool, self.test = pool, test
+        self.split, self.cache, self.tasks = split, cache, list(tasks(pool, test, split, new))
 
     def kept(self, name, compute):
         path = self.cache and self.cache / f"{self.split} {name}"
@@ -87,12 +87,12 @@ class Study:
         fresh = AGILE() if name == "default" else talk_method(name)
         return self.kept(f"network {name}", lambda: fresh.meta_fit(*known(self.pool, self.split))), pool, test
 
-    def by_labels(self, kind, strategy):
+    def by_labels(self, kind, strategy, labels=LABELS, network=None):
         """Precision, recall, F1 and accuracy, of shape (tasks, numbers of labels, 4)."""
-        learner, pool, test = self.setting(kind)
+        learner, pool, test = (network, self.pool.items, self.test.items) if network else self.setting(kind)
 
         def random(task):
-            for rows in map(task.drawn, LABELS):
+            for rows in map(task.drawn, labels):
                 if kind == "arrays":
                     fitted = clone(learner).fit(self.pool.images[rows], task.truth[rows], CHANNELS)
                     yield scores(task, fitted.predict_proba(self.test.images[task.test]))
@@ -105,9 +105,9 @@ class Study:
             rows = task.drawn(2)
             while True:
                 loop.tell(pool.ids[rows], task.truth[rows])
-                if (told := len(loop.ratings)) in LABELS:
+                if (told := len(loop.ratings)) in labels:
                     yield scores(task, loop.predictions(test).proba[task.test])
-                if told == LABELS[-1]:
+                if told == labels[-1]:
                     return
                 rows = loop.questions(1 if told < 16 else 16).rows
 
@@ -182,7 +182,7 @@ def main():
         arguments.cache.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
     for split in SPLITS:
-        study, by_labels[split] = Study(arguments.data, split, arguments.cache), {}
+        study, by_labels[split] = Study(*load(arguments.data), split, arguments.cache), {}
         print(f"\nSplit {split}: {len(study.pool.types):,} cells to learn from, {len(study.tasks)} tasks\n")
         print("| Method | 1%: precision | Recall | F1 | Accuracy | 10%: precision | Recall | F1 | Accuracy |")
         print("|---" * 9 + "|")
