@@ -29,7 +29,7 @@ def evaluate(
     from fewlabels.assessment.outside import assess_outside
     from fewlabels.cli.inputs import label_paths, open_answers, open_items, open_model, protect, tell_news
     from fewlabels.cli.terminal import tell
-    from fewlabels.core.errors import InputError
+    from fewlabels.core.errors import InputError, count
     from fewlabels.core.outputs import whole_folder
     from fewlabels.modelfile.instance_scores import check_smoothing
     from fewlabels.report.map_files import COUNTS, SCORES
@@ -53,6 +53,7 @@ def evaluate(
             if not second:
                 tell_news(read, test)
             made = tested.predictions(test)
+            tell(f"Read {count(len(answers), 'label')}. The model has {tested.scale}.")
             assessment = assess_outside(test, answers, made, tested.seen)
             folder, shown = (level_folder(each, tested.level) if second else each for each in (draft, out))
             folder.mkdir(exist_ok=True)

@@ -82,9 +82,10 @@ def update(
     with Project(project) as opened:
         if classes is not None:
             opened.add_classes(names(classes) or [])
-            tell(f"The classes are {listing(opened.log.classes.names.values(), 50)}.")
         if items or classes is None or reading != ITEM_DEFAULTS:
             tell(take_in(opened, items, **item_arguments(reading)))
+        if known := opened.log.classes.names.values():
+            tell(f"The classes are {listing(known, 50)}.")
 
 
 def invite(project: Path, name: str, /, *, cost: float | None = None) -> None:

@@ -58,10 +58,13 @@ def usual_channels(sample: NDArray[Any], names: tuple[str, ...]) -> list[Channel
             for c, colour in enumerate(["#FF0000", "#00FF00", "#0000FF"] if n == 3 else ["#FFFFFF"])
         ]
     nucleus = next((c for c, name in enumerate(names) if NUCLEAR_STAIN.search(name)), None)
-    order = sorted(range(n), key=lambda c: c != nucleus)
+    ranges = [_range(values[:, c]) for c in range(n)]
+    # Of a large panel, the markers that vary most come first. The first by name may be all but blank.
+    spread = [np.clip((values[:, c] - low) / (high - low), 0, 1).std() for c, (low, high, _) in enumerate(ranges)]
+    order = sorted(range(n), key=lambda c: (c != nucleus, -spread[c] * (n > len(_MARKERS))))
     colours = {c: _MARKERS[turn % len(_MARKERS)] for turn, c in enumerate(c for c in order if c != nucleus)}
     return [
-        Channel(c, colours.get(c, _NUCLEUS) if n > 1 else "#FFFFFF", *_range(values[:, c]), order.index(c) < _AT_FIRST)
+        Channel(c, colours.get(c, _NUCLEUS) if n > 1 else "#FFFFFF", *ranges[c], order.index(c) < _AT_FIRST)
         for c in range(n)
     ]
 
