@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from scipy.linalg import qr
 
 from fewlabels.core.errors import InputError
 from fewlabels.images.channel_names import NUCLEAR_STAIN
@@ -59,14 +60,20 @@ def usual_channels(sample: NDArray[Any], names: tuple[str, ...]) -> list[Channel
         ]
     nucleus = next((c for c, name in enumerate(names) if NUCLEAR_STAIN.search(name)), None)
     ranges = [_range(values[:, c]) for c in range(n)]
-    # Of a large panel, the markers that vary most come first. The first by name may be all but blank.
-    spread = [np.clip((values[:, c] - low) / (high - low), 0, 1).std() for c, (low, high, _) in enumerate(ranges)]
-    order = sorted(range(n), key=lambda c: (c != nucleus, -spread[c] * (n > len(_MARKERS))))
+    order = sorted(_telling(values, ranges, nucleus) if n > len(_MARKERS) else range(n), key=lambda c: c != nucleus)
     colours = {c: _MARKERS[turn % len(_MARKERS)] for turn, c in enumerate(c for c in order if c != nucleus)}
     return [
         Channel(c, colours.get(c, _NUCLEUS) if n > 1 else "#FFFFFF", *ranges[c], order.index(c) < _AT_FIRST)
         for c in range(n)
     ]
+
+
+def _telling(values: NDArray[Any], ranges: list[tuple[float, float, float]], nucleus: int | None) -> list[int]:
+    """The channels in turn by what each adds to the nucleus and to those before it. The first by name may be blank."""
+    low, high, _ = np.transpose(ranges)
+    shown = np.clip((values - low) / (high - low), 0, 1)[:: 1 + len(values) // 20_000]
+    first = np.where(np.arange(len(ranges)) == nucleus, 1e3, 1)
+    return qr((shown - shown.mean(axis=0)) * first, mode="r", pivoting=True)[1].tolist()
 
 
 def _range(values: NDArray[Any]) -> tuple[float, float, float]:
