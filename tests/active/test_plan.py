@@ -295,6 +295,13 @@ def test_ratings_that_went_to_the_disputes_are_combined_by_profiles(classes, rea
     assert method(disputed) == "profiles" != method(rng.permutation(disputed))
 
 
+@pytest.mark.parametrize(("share", "profiled"), [(0.5, True), (0.1, False)])
+def test_a_crowds_three_ratings_are_combined_by_profiles_unless_a_class_is_rare(share, profiled):
+    rng, ids = np.random.default_rng(0), np.repeat(np.arange(300), 3)
+    labels, raters = (ids < 300 * share) ^ (rng.random(900) < 0.15), (ids + np.arange(900) % 3 * 5) % 20
+    assert (fit_evidence(Ratings.from_answers(Answers.of(ids, labels, rater=raters))).method == "profiles") == profiled
+
+
 def test_a_first_plan_buys_new_items_and_the_next_checks_suspect_labels(blobs):
     X, y = blobs(300, "ab")
     loop, costs = ActiveLearner(X, learner="logistic", audit=0), {"Ann": 10, "Bo": 1, "Cy": 1}

@@ -16,9 +16,11 @@ from fewlabels.raters.models.profiles import Profiles
 from fewlabels.raters.models.subtypes import Subtypes
 from fewlabels.raters.panel import Panel
 from fewlabels.raters.suspects import pairwise_kappa
+from fewlabels.raters.vote import hardened
 
 _MOST_LAYERED_CLASSES = 12
 _THIN = 2  # ratings to a target, for each class
+_CROWD, _COMMON = 10, 0.3  # raters, and a class's share
 _LOOSE, _CLOSE, _EXACT = 0.7, 0.95, 0.99  # kappas within a group
 _COPYING_SLOPE = 15.0
 
@@ -35,7 +37,7 @@ def choose(
     if not panel.smoothed:
         return [loop.run(DawidSkene(panel, so_far), predicted)]
     thin = panel.times.mean() < _THIN * panel.n_classes
-    if thin and panel.selective:
+    if thin and (panel.selective or _is_even_crowd(panel)):
         # A plan asks again where raters differ, and asks the best most. That bends the vote, on which others lean.
         return [loop.run(Profiles(panel, so_far), predicted)]
     independent = _independent(panel, loop, so_far, predicted)
@@ -61,6 +63,12 @@ def choose(
         if correlated.held_out_score() > max(best + CLEAR_GAIN, dependent - CLEAR_GAIN):
             return _as_copiers(correlated, independent, equal) or fits
     return fits
+
+
+def _is_even_crowd(panel: Panel) -> bool:
+    """Whether many raters choose between two common classes. Profiles would take a rare class for a leaning."""
+    many = np.count_nonzero(np.bincount(panel.rater)) >= _CROWD
+    return bool(many and panel.n_classes == 2 and hardened(panel.vote).mean(axis=0).min() > _COMMON)
 
 
 def _independent(panel: Panel, loop: Loop, start: Floats | None, predicted: Floats | None) -> Fit[ClassModel]:
