@@ -310,3 +310,9 @@ def test_a_first_plan_buys_new_items_and_the_next_checks_suspect_labels(blobs):
     said[[5, 30]] = np.where(said[[5, 30]] == "a", "b", "a")
     loop.tell(range(40), said, rater=["Bo"] * 20 + ["Cy"] * 20)
     assert {5, 30} <= set(loop.plan(costs=costs, budget=20)["id"])
+
+
+def test_the_pairs_may_be_a_pandas_index():
+    pairs = pd.DataFrame({"id": [3, 5], "rater": ["Ann", "Bo"]})
+    plan = ActiveLearner(pd.DataFrame({"id": range(9)})).plan(5, available=pd.MultiIndex.from_frame(pairs))
+    assert sorted(zip(plan["id"], plan["rater"], strict=True)) == [(3, "Ann"), (5, "Bo")]

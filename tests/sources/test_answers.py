@@ -114,3 +114,7 @@ def test_a_file_given_twice_counts_once(tmp_path):
 def test_what_is_ambiguous_is_refused_with_its_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_answers(table(tmp_path, text))
+
+
+def test_a_level_column_in_any_letter_case():
+    assert read_answers({"id": [1, 1], "label": ["a", "b"], "Level": ["Bag", "ITEM"]}).level.tolist() == [1, 0]

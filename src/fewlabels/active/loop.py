@@ -15,7 +15,6 @@ from fewlabels.active.asked import Asked, corrected, lined_up
 from fewlabels.active.asking import Asking
 from fewlabels.active.everywhere import pool_predictions
 from fewlabels.active.fitted import Fitted
-from fewlabels.active.planning.team import level_named
 from fewlabels.active.settings import Settings
 from fewlabels.active.strategies import Strategy, make_strategy
 from fewlabels.assessment.curve import Advice
@@ -143,7 +142,7 @@ class ActiveLearner(Asking):
         tell. None or NaN is no answer yet. A second label for an item is a second opinion; with `replace`, it is a
         correction of what that rater said before.
         """
-        levels = list(map(level_named, as_values(level).tolist()))
+        levels = list(map(as_level, as_values(level).tolist()))
         names, log = as_values(ids), self._fitted.log
         told = Answers.of(names, lined_up(names, labels, ids), rater=rater, level=levels, gold=gold)
         told, asked = self._asked.answered(self.items, told)

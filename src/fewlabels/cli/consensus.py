@@ -11,7 +11,7 @@ from fewlabels.cli.options import ITEM_DEFAULTS, ItemOptions
 if TYPE_CHECKING:
     from fewlabels.core.items import Items
     from fewlabels.raters import Consensus
-    from fewlabels.sources.answers import Reading
+    from fewlabels.sources.labels_file import Reading
 
 Paths = Annotated[list[Path], Parameter(consume_multiple=True, show_default=False)]
 

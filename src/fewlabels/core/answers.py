@@ -18,11 +18,15 @@ class Level(IntEnum):
     BAG = 1
 
 
-def as_level(name: Any) -> Level:
-    """The level that "item" or "bag" stands for."""
-    if not isinstance(name, Level) and str(name).upper() not in Level.__members__:
-        raise InputError(f"There is no level {name!r}. Give 'item' or 'bag'.")
-    return name if isinstance(name, Level) else Level[name.upper()]
+_LEVELS = {"item": Level.ITEM, "tile": Level.ITEM, "instance": Level.ITEM, "bag": Level.BAG, "slide": Level.BAG}
+
+
+def as_level(name: Any, where: str = "") -> Level:
+    """The level that a user's word stands for. `where` begins the message if there is none."""
+    level = name if isinstance(name, Level) else _LEVELS.get(str(name).strip().lower())
+    if level is None:
+        raise InputError(f"{where}There is no level {name!r}. Give 'item' or 'bag'.")
+    return level
 
 
 class Selected(IntEnum):

@@ -22,7 +22,8 @@ from fewlabels.raters.prior_table import stated_priors, with_positive_last
 from fewlabels.raters.priors import Priors
 from fewlabels.raters.vote import leaders
 from fewlabels.sources import read_answers, read_items
-from fewlabels.sources.answers import Reading, read_labels
+from fewlabels.sources.answers import read_labels
+from fewlabels.sources.labels_file import Reading
 from fewlabels.sources.leaks import without_label_copies
 from fewlabels.sources.levels import at_one_level, with_levels
 from fewlabels.tables import table_like

@@ -45,8 +45,8 @@ def with_flags(answers: Answers, table: Table, taken: Roles) -> Answers:
     """Add the `level`, `hinted` and `gold` columns. Where `gold` holds labels, each is one more answer."""
     found = map(table.find, ("level", "hinted", "gold"))
     level, hinted, gold = (None if name in taken.columns.values() else name for name in found)
-    if level and table.text(level).is_in(["item", "bag"]).fill_null(False).all():
-        answers = replace(answers, level=answers.level | (table.text(level) == "bag").to_numpy())
+    if level and (levels := table.text(level).str.to_lowercase()).is_in(["item", "bag"]).fill_null(False).all():
+        answers = replace(answers, level=answers.level | (levels == "bag").to_numpy())
     if hinted:
         answers = replace(answers, hinted=_flags(table, hinted))
     if not gold:

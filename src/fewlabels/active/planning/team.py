@@ -7,14 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewlabels.core.answers import Answers, Level
+from fewlabels.core.answers import Answers, Level, as_level
 from fewlabels.core.arrays import Floats, Ints, Values, as_values, factorize
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ratings import rater_key
 from fewlabels.tables.read import is_path, read_table
 from fewlabels.tables.table import Table
 
-LEVELS = {"item": Level.ITEM, "tile": Level.ITEM, "instance": Level.ITEM, "bag": Level.BAG, "slide": Level.BAG}
 _ANY = len(Level)
 
 
@@ -124,7 +123,7 @@ def read_costs(costs: Any) -> tuple[Values, Floats]:
             raise InputError(f"{where}The cost of {listing([name])} is {cost!r}. Give a number above 0.")
         names.setdefault(rater_key(name), name)
         own = prices.setdefault(rater_key(name), np.full(_ANY + 1, np.inf))
-        column = _ANY if level is None else level_named(level, where)
+        column = _ANY if level is None else as_level(level, where)
         if np.isfinite(own[column]):
             raise InputError(f"{where}{listing([name])} has two costs for the same work. Give one.")
         own[column] = cost
@@ -149,15 +148,6 @@ def number(text: Any) -> Any:
         return text
 
 
-def level_named(name: Any, where: str = "") -> Level:
-    """The level that a user's word stands for."""
-    if isinstance(name, Level):
-        return name
-    if str(name).strip().lower() not in LEVELS:
-        raise InputError(f"{where}There is no level {name!r}. Give 'item' or 'bag'.")
-    return LEVELS[str(name).strip().lower()]
-
-
 def _column(table: Table, name: str) -> Values:
     if (found := table.find(name)) is None:
         raise InputError(f"{table.source} has no column {name!r}, only {listing(table.columns)}. Add or rename one.")
@@ -175,9 +165,9 @@ def _read_available(available: Any) -> tuple[Values | None, Values, Ints]:
         levels = np.full(len(table), Level.BAG if key == "bag" else -1)
         if table.find("level"):
             codes, named = factorize(_column(table, "level"))
-            levels = np.array([level_named(name, f"{table.source}: ") for name in named], np.intp)[codes]
+            levels = np.array([as_level(name, f"{table.source}: ") for name in named], np.intp)[codes]
         return (None if key is None and len(table.columns) == 1 else _column(table, key or "id")), raters, levels
-    entries = as_values(available.tolist() if isinstance(available, np.ndarray) else available)
+    entries = as_values(available.tolist() if hasattr(available, "tolist") else available)
     paired = [isinstance(entry, tuple | list) and len(entry) == 2 for entry in entries]
     if not any(isinstance(entry, tuple | list) for entry in entries):
         return None, entries, np.empty(0, np.intp)
