@@ -8,19 +8,10 @@ from scipy.spatial import KDTree
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.errors import InputError, count
 from fewlabels.learners.settings import check_number
+from fewlabels.sources.places import spacing
 
 _REACH = 3.01
 """Just over 3, so that rounding does not decide whether a tile three steps away counts."""
-
-
-def spacing(positions: Floats) -> float:
-    """The usual distance from a position to the nearest other one.
-
-    >>> spacing(np.array([[0, 0], [256, 0], [256, 256], [9000, 0]]))
-    256.0
-    """
-    distinct = np.unique(positions, axis=0)
-    return float(np.median(KDTree(distinct).query(distinct, k=2)[0][:, 1])) if len(distinct) > 1 else 1.0
 
 
 def smooth_scores(scores: Any, positions: Any, width: float = 1.0) -> Floats:
@@ -54,7 +45,7 @@ def smooth_scores(scores: Any, positions: Any, width: float = 1.0) -> Floats:
     places, place, copies = np.unique(positions, axis=0, return_inverse=True, return_counts=True)
     if not len(places):
         return scores
-    places /= width * spacing(places)
+    places /= width * spacing(places)[0]
     tree = KDTree(places)
     totals = np.zeros((len(places), scores[0].size))
     np.add.at(totals, place, scores.reshape(len(scores), -1))

@@ -97,7 +97,7 @@ def layouts_of(frame: pl.DataFrame, ids: Values, source: Items) -> dict[str, Lay
         rows, corners = part["at"].to_numpy().astype(np.intp), part.select("x", "y").to_numpy().astype(float)
         sizes, cells = part["size"].cast(pl.Float64).fill_null(0).fill_nan(0).to_numpy(), masked
         if not sizes.all():
-            step, regular = _grid(corners)
+            step, regular = spacing(corners)
             if not (regular or sizes.any()):  # scattered places are the centres of objects
                 corners, cells = corners - step / 2, True
             sizes = np.where(sizes > 0, sizes, step)
@@ -106,8 +106,12 @@ def layouts_of(frame: pl.DataFrame, ids: Values, source: Items) -> dict[str, Lay
     return found
 
 
-def _grid(positions: Floats) -> tuple[float, bool]:
-    """The usual distance to the nearest other position, and whether most positions have just that."""
+def spacing(positions: Floats) -> tuple[float, bool]:
+    """The usual distance to the nearest other position, and whether most positions have just that.
+
+    >>> spacing(np.array([[0, 0], [256, 0], [256, 256], [9000, 0]]))
+    (256.0, True)
+    """
     from scipy.spatial import KDTree
 
     distinct = np.unique(positions, axis=0)
