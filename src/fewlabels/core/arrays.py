@@ -69,6 +69,16 @@ def _repeats(values: Values) -> tuple[Ints, Ints]:
     return firsts[by_place], kind
 
 
+def members(codes: Ints) -> list[Ints]:
+    """The positions that have each code from 0 up, in order. A negative code is nobody's.
+
+    >>> [part.tolist() for part in members(np.array([2, 0, -1, 2]))]
+    [[1], [], [0, 3]]
+    """
+    order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
+    return np.split(order, np.cumsum(np.bincount(codes[order]))[:-1])
+
+
 def chunks(n: int, width: int, cells: int = 2**20) -> Iterator[slice]:
     """Slices of n rows, sized so that a work array of `width` columns holds about `cells` numbers."""
     step = max(1, cells // max(1, width))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewlabels.core.answers import Answers, Level
-from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, scramble
+from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, members, scramble
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.link import Across
@@ -158,8 +158,7 @@ class Items:
             group[rows[position]] = new
         if slides is None or not leading.any():
             return replace(self, group=group)
-        codes = factorize(slides)[0]
-        for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
+        for rows in members(factorize(slides)[0]):
             if len(leaders := rows[leading[rows]]) and len(rest := rows[default[rows]]):
                 group[rest] = self._following(rest, leaders, group[leaders], slides[rest])
         return replace(self, group=group, leaders=self.ids[leading])
