@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from fewlabels.core.errors import InputError as InputError
     from fewlabels.core.items import Items as Items
     from fewlabels.core.ratings import Ratings as Ratings
+    from fewlabels.core.workers import workers as workers
     from fewlabels.modelfile.estimator import save as save
     from fewlabels.modelfile.model import Model as Model
     from fewlabels.report.comparison import compare as compare
@@ -33,6 +34,7 @@ _HOMES = {
     "read_items": "sources",
     "read_ratings": "sources",
     "save": "modelfile.estimator",
+    "workers": "core.workers",
 }
 
 

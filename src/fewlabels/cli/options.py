@@ -139,9 +139,27 @@ class ModelOptions:
     seed: int = 0
 
 
+@Parameter(name="*", group=Group("Sharing the work", sort_key=5))
+@dataclass(frozen=True, kw_only=True)
+class WorkerOptions:
+    """Where the work is done. The results do not depend on it.
+
+    Parameters
+    ----------
+    jobs
+        How many of this machine's cores to use. By default, all.
+    scheduler
+        The address of a Dask scheduler, such as tcp://10.0.0.5:8786, whose workers are to do the work.
+    """
+
+    jobs: Annotated[int, Parameter(show_default=False)] = -1
+    scheduler: str | None = None
+
+
 Smooth = Annotated[
     float,
     Parameter(help="For bags with places: average the instance scores over neighbours, to about this many tiles away."),
 ]
 
 ITEM_DEFAULTS, LABEL_DEFAULTS, MODEL_DEFAULTS = ItemOptions(), LabelFiles(), ModelOptions()
+WORKER_DEFAULTS = WorkerOptions()

@@ -6,23 +6,39 @@ rows go to the cores instead.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import cache
-from threading import Lock, current_thread
+from threading import Lock
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-_WORKER = "fewlabels-worker"
+AHEAD = 4
+"""How many jobs are under way for each thread or process, so that one slow job leaves none idle."""
+
 _MOST_THREADS = 8
+_most_cores: ContextVar[int | None] = ContextVar("most_cores", default=None)
 
 
 def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores the caller may use."""
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _most_cores.get() or present
+
+
+@contextmanager
+def on_cores(most: int | None) -> Iterator[None]:
+    """Inside this block, `cores` gives this number."""
+    token = _most_cores.set(most)
+    try:
+        yield
+    finally:
+        _most_cores.reset(token)
 
 
 @cache
@@ -59,14 +75,30 @@ class _SerialBlas(ContextDecorator):
 serial_blas = _SerialBlas()
 
 
-def mapped(work: Callable[[T], R], jobs: Iterable[T], threaded: bool) -> Iterator[R]:
+def mapped(work: Callable[[T], R], jobs: Iterable[T], threaded: bool) -> Generator[R, None, None]:
     """The result of each job, in order. Work that is already on one of our threads stays there.
 
     >>> list(mapped(abs, [-1, -2], threaded=True))
     [1, 2]
     """
-    if not threaded or current_thread().name.startswith(_WORKER):
-        yield from map(work, jobs)
-        return
-    with serial_blas, ThreadPoolExecutor(min(cores(), _MOST_THREADS), _WORKER) as pool:
-        yield from pool.map(work, jobs)
+    threads = min(cores(), _MOST_THREADS)
+    with serial_blas if threaded else nullcontext():
+        if not threaded or threads == 1:
+            yield from map(work, jobs)
+            return
+        pool = ThreadPoolExecutor(threads, initializer=_most_cores.set, initargs=(1,))
+        try:
+            yield from in_order(lambda job: pool.submit(work, job).result, jobs, lambda: AHEAD * threads)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def in_order(start: Callable[[T], Callable[[], R]], jobs: Iterable[T], room: Callable[[], int]) -> Iterator[R]:
+    """Keep `room()` jobs under way, and give their results in order. `start` returns what waits for a result."""
+    running: deque[Callable[[], R]] = deque()
+    for job in jobs:
+        running.append(start(job))
+        while len(running) >= room():
+            yield running.popleft()()
+    while running:
+        yield running.popleft()()

@@ -1,0 +1,54 @@
+"""A cluster's worker's side: it opens the work that it is sent, if it is fit to do it."""
+
+import pickle
+import socket
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from fewlabels.core.errors import InputError
+from fewlabels.core.release import release
+from fewlabels.core.threads import on_cores
+
+_KEPT = 2  # commands may share a cluster
+_opened: dict[str, Callable[[Any], Any]] = {}
+_opening = Lock()
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """Pickled work, with the sender's release and the sizes of some files that the work reads."""
+
+    name: str
+    release: dict[str, str]
+    sizes: dict[str, int]
+    work: bytes
+
+    def open(self) -> Callable[[Any], Any]:
+        """The work, unless this machine would get other results than the sender."""
+        worker = f"A worker on {socket.gethostname()}"
+        for name, wanted in self.release.items():
+            if (found := release().get(name)) != wanted:
+                raise InputError(
+                    f"{worker} has {name} {found}, but this machine has {wanted}. Install the same versions "
+                    "everywhere, and start the workers again."
+                )
+        for path, size in self.sizes.items():
+            if not Path(path).is_file() or Path(path).stat().st_size != size:
+                raise InputError(
+                    f"{worker} cannot see {path}, or sees another file there. Put the files on storage that every "
+                    "machine has under the same path."
+                )
+        return pickle.loads(self.work)
+
+
+def do(name: str, parcel: bytes, job: bytes) -> Any:
+    """One job. The parcel of this name is opened once."""
+    with _opening:
+        work = _opened[name] = _opened.pop(name, None) or pickle.loads(parcel).open()
+        while len(_opened) > _KEPT:
+            del _opened[next(iter(_opened))]
+    with on_cores(1):
+        return work(pickle.loads(job))
