@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sklearn.base import clone
 
 from fewlabels.assessment.sample import Method, Sample
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.decision import decide
+from fewlabels.core.estimator import clone
 from fewlabels.core.folds import cross_fit, folds
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
@@ -100,7 +100,7 @@ class Training:
 
     def refit(self, positions: Ints) -> Learner:
         """A fresh learner, fitted to some of the labels."""
-        return clone(self.learner, safe=False).learn(self.items, self.rows[positions], self.targets[positions])
+        return clone(self.learner).learn(self.items, self.rows[positions], self.targets[positions])
 
     def trial(self, sample: Sample, first: int | None = None) -> Trial:
         """Test on a sample by cross-fitting, so that its labels still train the final model.

@@ -5,9 +5,6 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_is_fitted
 
 from fewlabels.bags.preparation import (
     as_items,
@@ -24,12 +21,13 @@ from fewlabels.core.arrays import Floats, Ints, Values, as_values, narrowed
 from fewlabels.core.bags import Bags
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, count, listing
+from fewlabels.core.estimator import Classifier, clone
 from fewlabels.core.items import Items
 from fewlabels.core.progress import track
 from fewlabels.core.threads import serial_blas
 
 
-class BagLearner(ClassifierMixin, BaseEstimator):
+class BagLearner(Classifier):
     """A subclass writes `_learn`, `_proba` and, if it can, `_instance_scores`.
 
     Those see `Bags` of scaled float32 instances with no gaps, no constant columns and no empty bags, and only
@@ -158,7 +156,7 @@ class BagLearner(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, bags: Any) -> Floats:
         """A probability for each of `classes_`."""
-        check_is_fitted(self)
+        self._check_fitted("prior_")
         return self.proba(as_items(bags, self.frame_columns_))
 
     def predict(self, bags: Any) -> Values:
@@ -172,7 +170,7 @@ class BagLearner(ClassifierMixin, BaseEstimator):
         With two classes a score is higher for the one opposite "normal", 0 or the like, and else for the second.
         With more, an instance has a score for each class. `label` asks for the scores of one class.
         """
-        check_is_fitted(self)
+        self._check_fitted("prior_")
         items, column = as_items(bags, self.frame_columns_), None
         classes = getattr(self, "classes_", np.arange(len(self.prior_))).tolist()
         if label is not None:
@@ -213,7 +211,7 @@ def _classes(labels: Values) -> tuple[Values, Ints]:
     if missing := [i for i, label in enumerate(labels.tolist()) if is_unknown(label)]:
         raise InputError(f"The bags {listing(missing)} have no label. Label them, or leave them out.")
     labels = narrowed(labels)
-    if labels.dtype.kind == "f" and type_of_target(labels) == "continuous":
+    if labels.dtype.kind == "f" and (labels % 1 != 0).any():
         raise InputError(f"The labels {listing(labels, 3)} are measurements. A bag learner needs classes.")
     try:
         return np.unique(labels, return_inverse=True)

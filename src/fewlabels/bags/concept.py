@@ -6,8 +6,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import clone
-from sklearn.utils.validation import check_is_fitted
 
 from fewlabels.bags.base import BagLearner
 from fewlabels.bags.training import Training
@@ -15,6 +13,7 @@ from fewlabels.core.arrays import Floats, as_values
 from fewlabels.core.bags import Bags
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, listing
+from fewlabels.core.estimator import clone
 from fewlabels.core.folds import folds
 from fewlabels.core.items import Items
 from fewlabels.learners.logistic import fit_logistic
@@ -119,7 +118,7 @@ class ConceptLearner(BagLearner):
 
         With more than two classes there is a row for each.
         """
-        check_is_fitted(self)
+        self._check_fitted("prior_")
         table = np.full((len(self.parts_) or 1, self.n_features_in_), constant, float)
         table[:, self.scaling_["kept"]] = [values(part) for part in self.parts_ or [self]]
         return table if self.parts_ else table[0]

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
 
 from fewlabels.bags.auto import CauseFinder
 from fewlabels.core.arrays import Floats, Ints, chunks
+from fewlabels.core.estimator import Estimator, clone
 from fewlabels.core.items import Items
 from fewlabels.core.link import Across
 from fewlabels.core.roc import roc
@@ -22,7 +22,7 @@ _MOST_FINDERS = 24
 _FLOOR = 1e-4
 
 
-class Guided(BaseEstimator):
+class Guided(Estimator):
     """Wraps a learner of instances. It reads the bags' labels from `items.across`, and with none it is that learner.
 
     Three opinions are added as log odds: the learner's from the labelled instances; the same learner's once it has
@@ -42,7 +42,7 @@ class Guided(BaseEstimator):
     def learn(self, items: Items, rows: Ints, targets: Floats) -> Self:
         """Fit to soft targets of shape (len(rows), classes)."""
         across, items = items.across, replace(items, across=None)
-        self.alone_ = clone(self.learner, safe=False).learn(items, rows, targets)
+        self.alone_ = clone(self.learner).learn(items, rows, targets)
         self.taught_: Any = None
         self.finder_: CauseFinder | None = None
         self.say_ = float(np.count_nonzero(targets.sum(axis=0)) > 1)
@@ -102,7 +102,7 @@ class Guided(BaseEstimator):
         guess *= np.repeat(np.minimum(worth / np.maximum(sizes, 1), 1), sizes)[:, None]
         # Guesses cannot be tested on new groups, so the learner is spared its check on those.
         loose = replace(items, group=None, bag=None)
-        self.taught_ = clone(self.learner, safe=False).learn(loose, np.r_[rows, sample], np.r_[targets, guess])
+        self.taught_ = clone(self.learner).learn(loose, np.r_[rows, sample], np.r_[targets, guess])
 
     @serial_blas
     def proba(self, items: Items, rows: Ints | None = None) -> Floats:

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
-from sklearn.base import BaseEstimator
 
 from fewlabels.bags.auto import BagClassifier
 from fewlabels.bags.preparation import fit_scaling, gather, read_bag, scale, scaled_blocks
 from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.estimator import Estimator
 from fewlabels.core.items import Items
 from fewlabels.core.link import Across, Link, presence
 from fewlabels.core.threads import serial_blas
@@ -24,7 +24,7 @@ _POOL_BAGS, _WEIGHED_BAGS = 30, 300
 _WEIGHT_DEVIATION, _FREE_DEVIATION, _SHIFT_DEVIATION = 0.4, 0.25, 1.0
 
 
-class Pooling(BaseEstimator):
+class Pooling(Estimator):
     """Adds to `BagClassifier` what a model of the labelled instances finds in a bag. It reads `items.across`.
 
     That model's findings enter through the link, and freely, which serves where the instances have classes of their

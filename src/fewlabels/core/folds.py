@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.estimator import clone
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.progress import track
@@ -56,13 +57,11 @@ def cross_fit(
     learner: Learner, items: Items, rows: Ints, targets: Floats, parts: Iterable[tuple[Ints, Ints]], description: str
 ) -> Floats:
     """Predict each part's test rows by a fresh learner fitted to its training rows. Rows with no such fit are NaN."""
-    from sklearn.base import clone
-
     predicted, parts = np.full(targets.shape, np.nan), [(train, test) for train, test in parts if len(train)]
 
     def tested(part: tuple[Ints, Ints]) -> Floats:
         train, test = part
-        fitted = clone(learner, safe=False).learn(items.hiding(rows[test]), rows[train], targets[train])
+        fitted = clone(learner).learn(items.hiding(rows[test]), rows[train], targets[train])
         return fitted.proba(items, rows[test])
 
     threaded = getattr(learner, "thread_safe", False) and sum(len(train) for train, _ in parts) > _WORTH_THREADS

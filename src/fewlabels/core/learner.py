@@ -11,7 +11,7 @@ class Learner(Protocol):
     """Soft targets in, class probabilities out.
 
     A learner is handed all the items, so it may use the unlabelled ones, their bags or their pixels. It is
-    also a scikit-learn estimator in that `sklearn.base.clone` gives a fresh copy.
+    also a scikit-learn estimator in that `core.estimator.clone` gives a fresh copy.
     """
 
     def learn(self, items: Items, rows: Ints, targets: Floats) -> Self:

@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
 
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.errors import InputError
+from fewlabels.core.estimator import Classifier
 from fewlabels.core.items import Items
 from fewlabels.core.threads import serial_blas
 from fewlabels.fewshot.crops import Levels, picked
@@ -25,7 +24,7 @@ from fewlabels.learners.settings import check_count
 _POOL_CELLS = 2000
 
 
-class Adapting(ClassifierMixin, BaseEstimator):
+class Adapting(Classifier):
     """`learn` and `proba` over `Items.pixels`. The subclass has the settings, and sets `meta_` by meta-training."""
 
     reads_pixels = True
@@ -106,7 +105,7 @@ class Adapting(ClassifierMixin, BaseEstimator):
 
     @serial_blas
     def _proba(self, items: Items, rows: Ints | None, even: bool, passes: int = 0, seed: int = 0) -> Floats:
-        check_is_fitted(self, "seen_")
+        self._check_fitted("seen_")
         rows = np.arange(len(items)) if rows is None else np.asarray(rows)
         proba = np.zeros((len(rows), self.n_classes_))
         if self.head_ is None:

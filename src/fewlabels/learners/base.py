@@ -1,20 +1,17 @@
 """What the learners on features share: the core's contract and scikit-learn's, over one implementation."""
 
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fewlabels.core.arrays import Floats, Ints, Values, chunks
 from fewlabels.core.errors import InputError, listing
+from fewlabels.core.estimator import Classifier
 from fewlabels.core.items import Items
 from fewlabels.core.threads import mapped, serial_blas
 
 
-class FeatureLearner(ClassifierMixin, BaseEstimator):
+class FeatureLearner(Classifier):
     """A subclass writes `_learn` and `_proba`, which see only the classes that have some weight.
 
     The model file holds the attributes whose names end in an underscore. They may be arrays, numbers, text,
@@ -22,12 +19,6 @@ class FeatureLearner(ClassifierMixin, BaseEstimator):
     """
 
     classes_: Values
-
-    @classmethod
-    @cache
-    def _get_param_names(cls) -> list[str]:
-        # scikit-learn reads the signature each time, which takes longer than a small fit.
-        return super()._get_param_names()
 
     thread_safe: ClassVar[bool] = False
     """Whether folds and blocks of rows may run side by side. It pays where the work releases the GIL."""
@@ -78,6 +69,9 @@ class FeatureLearner(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any, y: Any, classes: Any, first: bool) -> tuple[Floats, Floats]:
         """Features and targets from scikit-learn's arguments. The first call sets `classes_`."""
+        from sklearn.utils.multiclass import check_classification_targets
+        from sklearn.utils.validation import validate_data
+
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], reset=first)
         check_classification_targets(y)
         known = np.unique(y if classes is None else classes) if first else self.classes_
@@ -94,7 +88,9 @@ class FeatureLearner(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Floats:
         """A probability for each of `classes_`."""
-        check_is_fitted(self)
+        from sklearn.utils.validation import validate_data
+
+        self._check_fitted("seen_")
         return self.proba(Items.ready(validate_data(self, X, dtype=[np.float64, np.float32], reset=False)))
 
     def predict(self, X: Any) -> Values:

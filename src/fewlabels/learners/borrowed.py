@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels.core.arrays import Floats
 from fewlabels.core.errors import InputError, count
+from fewlabels.core.estimator import clone
 from fewlabels.core.items import Items
 from fewlabels.learners.base import FeatureLearner
 
@@ -31,7 +31,7 @@ class Borrowed(FeatureLearner):
 
     def refit(self) -> None:
         """Fit to the kept rows. A model file holds those, as an estimator's insides change by version."""
-        estimator = clone(self.estimator, safe=False)
+        estimator = clone(self.estimator)
         rows, labels = np.nonzero(self.targets_ > _NEGLIGIBLE)
         weights = self.targets_[rows, labels]
         try:

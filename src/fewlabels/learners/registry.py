@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from fewlabels.core.errors import InputError
+from fewlabels.core.estimator import clone
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.registry import Registry, method_key
@@ -77,17 +78,13 @@ def reads_pixels(learner: Any) -> bool:
 
 def make_learner(learner: Any, seed: int = 0) -> Learner:
     """A fresh learner from a name, a file, a learner or any scikit-learn classifier. Unset seeds become `seed`."""
-    from sklearn.base import clone
-
-    from fewlabels.learners.borrowed import Borrowed
-
     if isinstance(learner := opened(learner), str):
         fresh = LEARNERS[learner]()
     elif isinstance(learner, type) or not (isinstance(learner, Learner) or hasattr(learner, "fit")):
         raise InputError(f"{learner!r} is not a learner. Give a name, or a classifier such as `SVC()`.")
     else:
-        fresh = clone(learner, safe=False)
+        fresh = clone(learner)
     if hasattr(fresh, "get_params"):
         unset = [k for k, v in fresh.get_params().items() if k.endswith("random_state") and v is None]
         fresh.set_params(**dict.fromkeys(unset, seed))
-    return fresh if hasattr(fresh, "learn") else Borrowed(fresh)
+    return fresh if hasattr(fresh, "learn") else WRAPPERS["borrowed"](fresh)

@@ -4,12 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.linear_model import RidgeCV
 from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.errors import InputError, count
+from fewlabels.core.estimator import Estimator, clone
 from fewlabels.core.folds import folds
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
@@ -25,7 +26,7 @@ _FEWEST_TO_FIT = 3
 _PENALTIES = np.logspace(-3, 5, 17)
 
 
-class AutoRegressor(BaseEstimator):
+class AutoRegressor(Estimator):
     """A blend of ridge regression, kernel ridge regression and extra trees, weighted by held-out error.
 
     The precision that it predicts is one over the blend's held-out mean squared error.
@@ -68,7 +69,7 @@ class AutoRegressor(BaseEstimator):
         return predicted
 
 
-class BorrowedRegressor(BaseEstimator):
+class BorrowedRegressor(Estimator):
     """Adapts a scikit-learn regressor. One that takes sample weights leans on the surer measurements."""
 
     def __init__(self, estimator: Any) -> None:
@@ -84,7 +85,7 @@ class BorrowedRegressor(BaseEstimator):
 
     def refit(self) -> None:
         """Fit to the kept rows. A model file holds those, as an estimator's insides change by version."""
-        estimator, weights = clone(self.estimator, safe=False), _weights(self.targets_)
+        estimator, weights = clone(self.estimator), _weights(self.targets_)
         weighted = np.ptp(weights) > 0 and has_fit_parameter(estimator, "sample_weight")
         try:
             estimator.fit(self.features_, self.targets_[:, 0], **({"sample_weight": weights} if weighted else {}))
@@ -118,7 +119,7 @@ def make_regressor(learner: Any, seed: int = 0) -> Learner:
     """
     if isinstance(learner, str) and learner.strip().lower() == "auto":
         return AutoRegressor(seed)
-    if isinstance(learner, str | type) or (isinstance(learner, BaseEstimator) and is_classifier(learner)):
+    if isinstance(learner, str | type) or (hasattr(learner, "__sklearn_tags__") and is_classifier(learner)):
         raise InputError(
             f"The labels are measurements, which the learner {learner!r} cannot predict. Use 'auto' or a regressor "
             "such as `Ridge()`. If the labels are classes, set their kind (--kind)."

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from fewlabels.active.loop import ActiveLearner
@@ -14,6 +13,7 @@ from fewlabels.active.strategies import Strategy
 from fewlabels.core.arrays import Ints
 from fewlabels.core.decision import Objective, decide
 from fewlabels.core.errors import InputError
+from fewlabels.core.estimator import clone
 from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import showing

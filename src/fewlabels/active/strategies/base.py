@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from sklearn.base import BaseEstimator
-
 from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.estimator import Estimator
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.scale import Scale
@@ -72,7 +71,7 @@ class Scores:
         """Update `values` now that this question is in the batch. This is what makes a batch diverse."""
 
 
-class Strategy(BaseEstimator):
+class Strategy(Estimator):
     """Scores questions. It may fit models of its own, but never refits the learner.
 
     Its settings are the arguments of `__init__`, kept under the same names, as in scikit-learn.
