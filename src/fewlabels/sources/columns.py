@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabels.core.arrays import Bools, Floats
+from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.errors import InputError, listing
-from fewlabels.sources.scaling import fit_scaling, is_skewed, rooted, scaled
+from fewlabels.sources.scaling import UNCHANGED, fit_scaling, is_skewed, rooted
 from fewlabels.tables.dates import are_run_together, parse_dates
 from fewlabels.tables.numbers import GAPS, decimal_mark, parse_numbers, shared_unit
-from fewlabels.tables.table import Table, as_text
+from fewlabels.tables.table import Table, as_text, coded
 
 Step = dict[str, Any]
 
@@ -36,6 +36,8 @@ def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = 
     if column.null_count() == len(column):
         raise LeftOut("empty")
     if column.dtype == pl.Boolean:
+        return _fit_text(name, column)
+    if column.dtype == pl.String and not column.str.contains(r"\d").any():
         return _fit_text(name, column)
     step: Step = {"name": name, "kind": "number", "words": []}
     if table.separator == ";" or (table.separator and column.dtype == pl.String):
@@ -81,21 +83,22 @@ def feature_names(step: Step) -> list[str]:
     return [name] * (step["scaling"] is not None) + [f"{name}={_MISSING}"] * step["gaps"]
 
 
-def apply_step(step: Step, table: Table, name: str) -> Iterator[np.ndarray]:
-    """Each feature that the step makes of a column. A row's result depends on that row alone."""
+def apply_step(step: Step, table: Table, name: str) -> Iterator[tuple[np.ndarray, dict[str, float]]]:
+    """Each feature that the step makes of a column, and how to scale it. A row's result depends on that row alone."""
     if step["kind"] == "text":
         known = {value: code for code, value in enumerate(step["values"])}
         known |= dict.fromkeys(step["usual"], -1)
-        codes = spelt_alike(table.columns[name]).replace_strict(known, default=-2).to_numpy()
-        yield from (codes == code for code in range(len(step["values"])))
+        spellings, cells = _spelt(table.columns[name])
+        codes = np.array([known.get(word, -2) for word in spellings], np.int16)[cells]
+        yield from ((codes == code, UNCHANGED) for code in range(len(step["values"])))
         if step["other"]:
-            yield codes == -2
+            yield codes == -2, UNCHANGED
         return
     numbers = column_numbers(step, table, name)
     if step["scaling"] is not None:
-        yield scaled(rooted(numbers) if step.get("root") else numbers, step["scaling"])
+        yield rooted(numbers) if step.get("root") else numbers, step["scaling"]
     if step["gaps"]:
-        yield ~np.isfinite(numbers)
+        yield ~np.isfinite(numbers), UNCHANGED
 
 
 def gaps_and_novelties(step: Step, table: Table, name: str) -> tuple[Bools, Bools]:
@@ -150,17 +153,22 @@ def _fit_numbers(step: Step, numbers: Floats, may_be_counter: bool = False) -> S
 
 def spelt_alike(column: pl.Series) -> pl.Series:
     """Text in one spelling. That holds for numbers too, which one file may have as 1 and the next as 1.0."""
-    text = as_text(column)
-    distinct = text.drop_nulls().unique().sort()
+    spellings, cells = _spelt(column)
+    return spellings.gather(cells)
+
+
+def _spelt(column: pl.Series) -> tuple[pl.Series, Ints]:
+    """The spelling of each distinct value and then that of a gap, and each cell's place among them."""
+    distinct, codes = coded(as_text(column))
     keys = _remembered(*distinct) if len(distinct) <= _MAX_WORDS else _spellings(distinct)
-    return text.replace_strict(distinct, keys, default=_MISSING, return_dtype=pl.String)
+    return keys, codes.cast(pl.UInt32).fill_null(len(distinct)).to_numpy()
 
 
 def _spellings(distinct: pl.Series) -> pl.Series:
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     numbers = as_text(keys.str.replace(",", ".").cast(pl.Float64, strict=False))
     keys = numbers.fill_null(keys).replace(GAPS, _MISSING).str.replace(r"(\w)\.$", "${1}")
-    return keys.replace({"true": "1", "false": "0"})
+    return keys.replace({"true": "1", "false": "0"}).extend_constant(_MISSING, 1)
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -10,15 +11,21 @@ from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Recipe
 from fewlabels.core.spill import let_go, spilled
-from fewlabels.sources.columns import LeftOut, apply_step, feature_names, fit_column, gaps_and_novelties
+from fewlabels.core.threads import mapped
+from fewlabels.sources.columns import LeftOut, Step, apply_step, feature_names, fit_column, gaps_and_novelties
 from fewlabels.sources.roles import only_column
+from fewlabels.sources.scaling import UNCHANGED, scaled
 from fewlabels.tables.headers import COPY
 from fewlabels.tables.table import Table
 
-_STRIPE = 8
-"""Features are copied into the matrix this many at a time, since one at a time misses the cache."""
+_STRIPE, _WIDEST = 2**22, 64
+"""At most so many numbers, of so many features, are made at a time."""
+
+_BLOCK = 2**16
+"""So many of them are scaled and copied together, while they are in the cache."""
 
 _MOST_IN_MEMORY = 2**27
+_WORTH_THREADS = 200_000
 
 
 def fit_recipe(
@@ -33,15 +40,20 @@ def fit_recipe(
 
     In a table of bags, only a column that numbers the rows in their order is taken for a counter.
     """
-    steps = []
-    for name in inputs:
-        if name not in left_out:
-            try:
-                may_count = named and len(inputs) > 1 and (not bagged or _ascends(table.columns[name]))
-                steps.append(fit_column(table, name, may_count and not intensities, intensities))
-            except LeftOut as reason:
-                left_out[name] = str(reason)
+
+    def fit(name: str) -> Step | str:
+        may_count = named and len(inputs) > 1 and (not bagged or _ascends(table.columns[name]))
+        try:
+            return fit_column(table, name, may_count and not intensities, intensities)
+        except LeftOut as reason:
+            return str(reason)
+        finally:
             let_go()
+
+    names = [name for name in inputs if name not in left_out]
+    fitted = dict(zip(names, mapped(fit, names, threaded=len(table) >= _WORTH_THREADS), strict=True))
+    left_out |= {name: why for name, why in fitted.items() if isinstance(why, str)}
+    steps = [step for step in fitted.values() if not isinstance(step, str)]
     return {"steps": steps, "inputs": list(inputs), "named": named}
 
 
@@ -51,8 +63,7 @@ def _ascends(column: pl.Series) -> bool:
 
 def identity_recipe(inputs: Sequence[str]) -> Recipe:
     """What the empty recipe of `Items.ready` stands for: numbers that need no preparation."""
-    scaling = {"median": 0.0, "centre": 0.0, "scale": 1.0, "low": -1e38, "high": 1e38}
-    steps = [{"name": n, "kind": "number", "words": [], "scaling": scaling, "gaps": False} for n in inputs]
+    steps = [{"name": n, "kind": "number", "words": [], "scaling": UNCHANGED, "gaps": False} for n in inputs]
     return {"steps": steps, "inputs": list(inputs), "named": False}
 
 
@@ -95,12 +106,12 @@ def encode(recipe: Recipe, table: Table, columns: Sequence[str]) -> tuple[Floats
 
 def _fill(features: Floats, recipe: Recipe, table: Table, columns: Sequence[str]) -> None:
     made = (f for step, at in zip(recipe["steps"], columns, strict=True) for f in apply_step(step, table, at))
-    stripe = np.empty((min(_STRIPE, features.shape[1]), len(table)), np.float32)
-    for start in range(0, features.shape[1], _STRIPE):
-        part = stripe[: features.shape[1] - start]
-        for row in part:
-            row[:] = next(made)
-        features[:, start : start + _STRIPE] = part.T
+    for part in chunks(features.shape[1], max(len(table), _STRIPE // _WIDEST), _STRIPE):
+        stripe, scalings = zip(*islice(made, part.stop - part.start), strict=True)
+        for rows in chunks(len(table), len(stripe), _BLOCK):
+            block = np.array([feature[rows] for feature in stripe], float)
+            features[rows, part] = scaled(block, scalings).T
+        del stripe
     let_go()
 
 

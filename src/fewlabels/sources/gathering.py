@@ -7,13 +7,13 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from fewlabels.core.arrays import Floats, Ints, Values, factorize, narrowed
+from fewlabels.core.arrays import Floats, Ints, Values, factorize, members, narrowed
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import id_key
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.progress import track
 from fewlabels.core.spill import let_go
-from fewlabels.sources.columns import apply_step, column_numbers, feature_names
+from fewlabels.sources.columns import apply_step, feature_names
 from fewlabels.sources.encoding import match_columns
 from fewlabels.sources.instances import Instances, instances_of, origin_of
 from fewlabels.sources.tabled import cells_of
@@ -91,7 +91,7 @@ def _groups(source: Items, codes: Ints, ids: Values) -> Values | None:
 
 
 def _gathered(source: Items, codes: Ints, ids: Values, by: By) -> Items:
-    parts: list[Ints] = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    parts = members(codes)
     instances = _of_tiles(source, parts) if source.instances is None else _of_slides(source, parts)
     slides = len(source.bag_ids)
     instances = replace(instances, origin=source, merged=slides > len(ids) or (by == "group" and slides > 0))
@@ -140,7 +140,7 @@ def _notes(source: Items, ids: Values, instances: Instances) -> Iterator[str]:
 def _steps(recipe: Recipe) -> list[Recipe]:
     """A bag learner fills gaps itself, so they need no features of their own."""
     steps = recipe.get("steps", [])
-    return [step if step["kind"] == "text" else {**step, "scaling": {}, "gaps": False} for step in steps]
+    return [step if step["kind"] == "text" else {**step, "scaling": {}, "gaps": False, "root": False} for step in steps]
 
 
 def unscaled(tiles: Items) -> Floats:
@@ -155,7 +155,7 @@ def unscaled(tiles: Items) -> Floats:
         if not steps:
             raise InputError(f"There are no features in {tiles.source}, so there is nothing to learn from.")
         for step, at in zip(steps, match_columns(tiles.recipe, table, cells.inputs), strict=True):
-            for column in apply_step(step, table, at) if step["kind"] == "text" else [column_numbers(step, table, at)]:
+            for column, _ in apply_step(step, table, at):
                 features[:, filled] = np.where(np.abs(column) < 1e38, column, np.nan)
                 filled += 1
             let_go()
@@ -187,10 +187,10 @@ def _of_slides(slides: Items, parts: list[Ints]) -> Instances:
         bag = np.asarray(held[0] if len(held) == 1 else np.concatenate(held))[:, columns]
         return np.where(np.isinf(bag), np.nan, bag) if np.isinf(bag).any() else bag
 
-    def members(row: int) -> pl.DataFrame:
+    def listed(row: int) -> pl.DataFrame:
         return pl.concat([each.members(part) for part in parts[row].tolist()], how="diagonal")
 
-    return Instances(np.array([each.sizes[rows].sum() for rows in parts]), read, members)
+    return Instances(np.array([each.sizes[rows].sum() for rows in parts]), read, listed)
 
 
 def _columns(slides: Items) -> slice | list[int]:

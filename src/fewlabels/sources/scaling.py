@@ -1,8 +1,14 @@
 """Standardising one column of numbers, so that no gap, infinity or wild value spoils it."""
 
+from collections.abc import Sequence
+from operator import itemgetter
+
 import numpy as np
 
 from fewlabels.core.arrays import Floats
+
+UNCHANGED = {"median": 0.0, "centre": 0.0, "scale": 1.0, "low": -1e38, "high": 1e38}
+"""The scaling of numbers that need none."""
 
 _TRIMMED = 0.02
 _FENCE = 3.0
@@ -58,17 +64,21 @@ def fit_scaling(numbers: Floats) -> dict[str, float] | None:
     return {name: float(value) for name, value in fitted.items()}
 
 
-def scaled(numbers: Floats, fitted: dict[str, float]) -> Floats:
-    """Standard scores, with the median for a gap. Past the fences they grow as a logarithm, in order."""
-    centre, scale = fitted["centre"], fitted["scale"]
+def scaled(numbers: Floats, fitted: Sequence[dict[str, float]]) -> Floats:
+    """Standard scores, with the median for a gap. Past the fences they grow as a logarithm, in order.
+
+    `numbers` has a row for each column, and `fitted` a scaling for each.
+    """
+    median, centre, scale, low, high = np.array(list(map(itemgetter(*UNCHANGED), fitted))).T[:, :, None]
     with np.errstate(over="ignore"):
-        scores = np.subtract(numbers, centre, dtype=np.float64)
+        scores = numbers - centre
         scores /= scale
-    low, high = (fitted["low"] - centre) / scale, (fitted["high"] - centre) / scale
-    odd = np.flatnonzero(~((scores >= low) & (scores <= high)))
-    if len(odd):
-        fence = np.clip(scores[odd], low, high)
-        excess = scores[odd] - fence
+    low, high = (low - centre) / scale, (high - centre) / scale
+    # A gap makes the least and the most NaN.
+    for j in np.flatnonzero(~((scores.min(axis=1) >= low[:, 0]) & (scores.max(axis=1) <= high[:, 0]))):
+        odd = np.flatnonzero(~((scores[j] >= low[j]) & (scores[j] <= high[j])))
+        fence = np.clip(scores[j, odd], low[j], high[j])
+        excess = scores[j, odd] - fence
         eased = fence + np.sign(excess) * np.minimum(np.log1p(np.abs(excess)), _MOST_EXCESS)
-        scores[odd] = np.where(np.isfinite(numbers[odd]), eased, (fitted["median"] - centre) / scale)
+        scores[j, odd] = np.where(np.isfinite(numbers[j, odd]), eased, (median[j] - centre[j]) / scale[j])
     return scores

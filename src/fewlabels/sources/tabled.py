@@ -17,7 +17,7 @@ from fewlabels.sources.long import ids_in, long_answers
 from fewlabels.sources.raw import Raw, place_columns, places_in
 from fewlabels.sources.roles import Options, Roles, identifiers, is_sheet
 from fewlabels.tables.read import read_table
-from fewlabels.tables.table import Table
+from fewlabels.tables.table import Table, as_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,12 +135,13 @@ def _distinct_ids(table: Table, roles: Roles) -> Values:
     name = roles.get("id")
     if name is None:
         return table.row_numbers()
-    ids, text = ids_in(table, name), table.text(name)
+    column = table.columns[name]
+    ids, text = ids_in(table, name), column if column.dtype.is_integer() else table.text(name)
     if text.has_nulls():
         raise InputError(f"{table.where(text.is_null().arg_true()[0])} has no {name}. Add it, or remove the row.")
-    if text.n_unique() < len(text):
-        again = (~text.is_first_distinct()).arg_true()
-        repeated = text.gather(again).unique(maintain_order=True)
+    # Sorting hashes is several times quicker than a set of the ids.
+    if not np.diff(np.sort(text.hash().to_numpy())).all() and len(again := (~text.is_first_distinct()).arg_true()):
+        repeated = as_text(text.gather(again)).unique(maintain_order=True)
         raise InputError(
             f"{table.where(again[0])}: column {name!r} has {count(len(repeated), 'id')} more than once: "
             f"{listing(repeated)}. Give each item its own id, or name another column with --id-column "

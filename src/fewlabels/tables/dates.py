@@ -3,7 +3,7 @@
 import polars as pl
 
 from fewlabels.tables.numbers import GAPS
-from fewlabels.tables.table import as_text
+from fewlabels.tables.table import as_text, coded
 
 _LOOKS = r"(?i)^(\d{1,4}[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})\b"
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
@@ -26,6 +26,7 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     first = first.filter(~first.str.to_lowercase().is_in(GAPS))
     if 2 * _day(first).str.contains(_LOOKS).sum() <= len(first):
         return {}
+    text, codes = coded(text)
     clock = text.str.extract_groups(_TIME).struct.unnest()
     hours, minutes, seconds = (clock[part].cast(pl.Float64, strict=False).fill_null(0) for part in "123")
     half = clock["4"].str.to_lowercase()
@@ -36,7 +37,7 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     for order, formats in _FORMATS.items():
         dates = [pl.lit(day).str.to_date(form, strict=False) for form in formats]
         plausible = pl.coalesce(pl.when(date.dt.year() >= 1000).then(date) for date in dates)
-        readings[order] = pl.select(plausible).to_series().cast(pl.Int32) + time
+        readings[order] = (pl.select(plausible).to_series().cast(pl.Int32) + time).gather(codes)
     most = max(days.count() for days in readings.values())
     best = {order: days for order, days in readings.items() if days.count() == most > 0}
     if len(best) > 1 and text.str.contains(r"^\d+\.\d+\.").any():

@@ -15,6 +15,8 @@ from fewlabels.tables.table import Table, trimmed
 Coded = tuple[Ints, Values]
 """Codes, and the Python objects that they stand for."""
 
+_NUMBERS = (pl.Float64, pl.Float32, pl.Int64)
+
 
 def from_python(data: Any) -> Table:
     """A table from a dataframe, a dict of columns, a 2-D array or a list of rows. Nothing is changed."""
@@ -77,11 +79,16 @@ def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
 def _table(header: list[str], parts: list[pl.Series | Coded], source: str, height: int = 0, **fields: Any) -> Table:
     named = dict(zip(distinct_names(header), parts, strict=True))
     # Coded columns are trimmed before they are spelt out, which spares a copy of every cell.
-    bare = {name: _series(part, trim=True).alias(name) for name, part in named.items()}
-    frame = pl.DataFrame([flat for column in bare.values() for flat in _flat(column, source)])
-    untrimmed = [
-        column for column in frame if column.dtype == pl.String and not isinstance(named.get(column.name), tuple)
-    ]
+    columns, untrimmed = [], []
+    for name, part in named.items():
+        column = _series(part, trim=True)
+        column = column if column.name == name else column.alias(name)
+        if isinstance(column.dtype, _NUMBERS):
+            columns.append(column)
+            continue
+        columns += (flat := list(_flat(column)))
+        untrimmed += [] if isinstance(part, tuple) else [each for each in flat if each.dtype == pl.String]
+    frame = pl.DataFrame(columns)
     if untrimmed:
         frame = frame.with_columns(trimmed(untrimmed))
     objects = {name: part for name, part in named.items() if isinstance(part, tuple)}
@@ -90,7 +97,7 @@ def _table(header: list[str], parts: list[pl.Series | Coded], source: str, heigh
     return Table(frame, rows, source, from_file, objects=objects, **fields)
 
 
-def _flat(column: pl.Series, source: str) -> Iterator[pl.Series]:
+def _flat(column: pl.Series) -> Iterator[pl.Series]:
     """A column in the few types that later steps know. An embedding becomes a column for each number."""
     dtype = column.dtype
     if dtype == pl.List or dtype == pl.Array:
@@ -98,7 +105,7 @@ def _flat(column: pl.Series, source: str) -> Iterator[pl.Series]:
         lengths = lists.list.len().drop_nulls().unique()
         if len(lengths) == 1:
             for j in range(lengths[0]):
-                yield from _flat(lists.list.get(j).alias(f"{column.name}_{j}"), source)
+                yield from _flat(lists.list.get(j).alias(f"{column.name}_{j}"))
             return
     if dtype == pl.Float16:
         yield column.cast(pl.Float32)

@@ -43,7 +43,8 @@ def table_below(header: Header, body: pl.DataFrame, source: str) -> Table:
 
 
 def _without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.drop(c.name for c in frame if c.name.startswith(UNNAMED) and c.null_count() == len(c))
+    empty = [name for name in frame.columns if name.startswith(UNNAMED) and not frame[name].count()]
+    return frame.drop(empty) if empty else frame
 
 
 def refuse_overhang(body: pl.DataFrame, width: int, first_row: int, source: str) -> None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from fewlabels.core.errors import InputError
@@ -32,8 +33,10 @@ _HEADINGS = {"id", "label", "rater", "bag", "item", "task", "itemid", "sampleid"
 # A cell number is a count, and the names of files, images and classes have their own places among the synonyms.
 _NUMBERED = re.compile(r"(?<!^cell)(no|nr|num|number|code|#|(?<=.)(?<!^file)(?<!^image|^class)name)\.?$")
 _STRAY_MARK = re.compile('^(?:\\ufeff|ï»¿)"?(.*?)"?$')  # a byte-order mark that some program kept as text
+_SPACING = re.compile(r"[\s_\ufeff\u200b]+|(?<=\w)[-.](?=[^\W\d])")
 _INDEX = re.compile(r"unnamed\d+|index|indexlevel0|level0|row|rowid|rownames?|rownumber|#|\.\.\.1")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_REMEMBERED = 2**15
 
 
 class Header(NamedTuple):
@@ -44,16 +47,17 @@ class Header(NamedTuple):
     named: bool = True
 
 
+@lru_cache(_REMEMBERED, typed=True)
 def name_key(name: object) -> str:
     """What is equal for all the spellings of one column's name.
 
     >>> name_key(" Slide_ID"), name_key("CD4+") == name_key("CD4-")
     ('slideid', False)
     """
-    text = unicodedata.normalize("NFKC", str(name)).casefold()
-    return re.sub(r"[\s_\ufeff\u200b]+|(?<=\w)[-.](?=[^\W\d])", "", text)
+    return _SPACING.sub("", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
+@lru_cache(_REMEMBERED, typed=True)
 def synonym_key(name: object) -> str:
     """A name as `SYNONYMS` would have it: without CellProfiler's prefix, and with "id" for "number" and its kin.
 
@@ -76,7 +80,7 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     """A name for every column. A repeated one is numbered."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, start=1):
-        name = " ".join(_STRAY_MARK.sub(r"\1", cell).split()) or f"{UNNAMED}{position}"
+        name = " ".join((stray[1] if (stray := _STRAY_MARK.match(cell)) else cell).split()) or f"{UNNAMED}{position}"
         if name.startswith("^") and name.endswith("$"):
             name = name[1:]  # polars would take it for a pattern
         stem, copy = name, 1
@@ -98,7 +102,7 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     >>> find_header([["Study 12"], [], ["id", "size"], ["a", "1"]], "cells.csv")
     Header(skip=3, cells=['id', 'size'], named=True)
     """
-    filled = {i: cells for i, row in enumerate(rows) if (cells := [c.strip() for c in row if c.strip()])}
+    filled = {i: cells for i, row in enumerate(rows) if (cells := list(filter(None, map(str.strip, row))))}
     if not filled:
         raise InputError(f"{source} is empty. Give a table with a header and a row for each entry.")
     widest = max(map(len, filled.values()))

@@ -6,7 +6,7 @@ from weakref import ref
 import polars as pl
 
 from fewlabels.core.errors import InputError
-from fewlabels.tables.table import Table
+from fewlabels.tables.table import Table, coded
 
 GAPS = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "?"]
 """What stands for an empty cell in any column, in lower case."""
@@ -37,17 +37,20 @@ def parse_numbers(table: Table, name: str, unit: str = "", mark: str = "") -> tu
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count() and not text.str.contains(_EITHER).any():
         return numbers, pl.Series(dtype=pl.String)
+    text, codes = coded(text)
+    numbers = text.cast(pl.Float64, strict=False)
     if text.str.contains(r"\d").any():
         bare = _bare(text)
-        thousands = r"\." if _has_decimal_comma(table, name, bare, mark) else ","
+        thousands = r"\." if _has_decimal_comma(table, name, bare, codes, mark) else ","
         if thousands != "," and not table.separator and not bare.str.contains(_GROUPS_BY_POINT).any():
             thousands = "_"  # in a workbook or a dataframe, 1.234 beside 0,5 is a cell that holds a true number
         grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}}(\D\d*)?$")
-        bare = bare.str.replace_all(thousands, "").zip_with(grouped.fill_null(False), bare)
+        bare = bare.str.replace_all(thousands, "").zip_with(grouped, bare)
         numbers = bare.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        numbers = (numbers / 100).zip_with(text.str.ends_with("%").fill_null(False), numbers)
+        numbers = (numbers / 100).zip_with(text.str.ends_with("%"), numbers)
     words = text.str.to_lowercase()
-    return numbers, words.set((numbers.is_not_null() | words.is_in(_NUMBER_GAPS)).fill_null(True), None)
+    words = words.set(numbers.is_not_null() | words.is_in(_NUMBER_GAPS), None)
+    return numbers.gather(codes), words.gather(codes)
 
 
 def shared_unit(text: pl.Series) -> str:
@@ -94,7 +97,7 @@ def _table_marks(reference: "ref[Table]") -> int:
     return 1 if table.separator == ";" else -1  # the mark with which those columns were read
 
 
-def _has_decimal_comma(table: Table, name: str, bare: pl.Series, mark: str) -> bool:
+def _has_decimal_comma(table: Table, name: str, bare: pl.Series, codes: pl.Series, mark: str) -> bool:
     """1,234 is settled by the rest of its column, then of its table, then by `mark`, then by the separator."""
     unsure = bare.str.contains(_EITHER)
     marks = _marks(bare) or (_table_marks(ref(table)) if unsure.any() else -1)
@@ -111,7 +114,7 @@ def _has_decimal_comma(table: Table, name: str, bare: pl.Series, mark: str) -> b
     if not len(doubts):
         return False
     raise InputError(
-        f"{table.where(doubts[0])}: the mark in {bare[doubts[0]]!r} in column {name!r} may be for decimals or "
-        "for thousands. Save the column without thousands separators and with a decimal point, or leave it "
-        "out (--ignore)."
+        f"{table.where((codes == doubts[0]).arg_true()[0])}: the mark in {bare[doubts[0]]!r} in column {name!r} may "
+        "be for decimals or for thousands. Save the column without thousands separators and with a decimal point, "
+        "or leave it out (--ignore)."
     )

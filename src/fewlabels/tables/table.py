@@ -109,9 +109,8 @@ class Table:
         column = self.text(name) if self.from_file else self.columns[name]
         if column.dtype == pl.String and column.head(5000).is_duplicated().any():
             # Equal cells share one Python string.
-            texts = column.drop_nulls().unique()
-            positions = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(-1)
-            return np.array([*texts.to_list(), None], object)[positions.to_numpy()]
+            texts, codes = coded(column)
+            return np.array([*texts.to_list(), None], object)[codes.cast(pl.Int32).fill_null(-1).to_numpy()]
         if (column.dtype.is_numeric() or column.dtype == pl.Boolean) and not column.has_nulls():
             return column.to_numpy(writable=True)
         return np.fromiter(column.to_list(), object, len(column))
@@ -129,6 +128,18 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Datetime:
         return column.dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")
     return column.cast(pl.String)
+
+
+def coded(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct values in order of appearance, and each cell's place among them.
+
+    Work on text is done once for each value, and then spread with `gather`.
+
+    >>> [part.to_list() for part in coded(pl.Series(["b", None, "a", "b"]))]
+    [['b', 'a'], [0, None, 1, 0]]
+    """
+    distinct = text.drop_nulls().unique(maintain_order=True)
+    return distinct, text.cast(pl.Enum(distinct)).to_physical()
 
 
 def trimmed(columns: Iterable[pl.Series]) -> pl.DataFrame:
