@@ -1,8 +1,6 @@
 """`python -m fewlabels`, for where the command is not on the path."""
 
-import sys
-
-from fewlabels.cli import main
+from fewlabels.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

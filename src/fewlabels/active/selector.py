@@ -22,9 +22,10 @@ def open_rows(items: Items, closed: Bools, seed: int) -> tuple[Ints, Ints]:
 
 def _originals(items: Items, order: Ints) -> Ints:
     """For each row, the first row in `order` with the same features."""
-    _, first, kind = np.unique(items.fingerprints[order], return_index=True, return_inverse=True)
-    original = np.empty(len(items), np.intp)
-    original[order] = order[first[kind]]
+    prints, original = np.sort(items.fingerprints), np.arange(len(items))
+    alike = order[np.isin(items.fingerprints, prints[1:][prints[1:] == prints[:-1]])[order]]
+    _, first, kind = np.unique(items.fingerprints[alike], return_index=True, return_inverse=True)
+    original[alike] = alike[first[kind]]
     return original
 
 

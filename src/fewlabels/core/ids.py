@@ -4,7 +4,8 @@ import re
 import zlib
 from collections import Counter
 from functools import cached_property
-from itertools import takewhile
+from itertools import repeat, takewhile
+from operator import eq
 from unicodedata import normalize
 
 import numpy as np
@@ -45,31 +46,47 @@ class IdIndex:
         self.keys = list(map(id_key, ids.tolist()))
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+    def _digests(self) -> NDArray[np.uint64]:
+        return _digests(self.keys)
+
+    @cached_property
+    def _sorted(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+        """The digests in order, and their rows. A dict of a million ids takes ten times the time and memory."""
+        both = np.sort(self._digests << 32 | np.arange(len(self.keys), dtype=np.uint64))
+        return (both >> 32).astype(np.uint32), both.astype(np.uint32)
 
     @cached_property
     def _numbered(self) -> dict[str | None, int]:
-        rows = dict(zip(takewhile(bool, map(whole_key, self._rows)), self._rows.values(), strict=False))
-        return rows if len(rows) == len(self._rows) else {}
-
-    @cached_property
-    def _digests(self) -> NDArray[np.uint64]:
-        return np.fromiter(map(zlib.crc32, map(str.encode, self.keys)), np.uint64, len(self.keys))
+        rows = {key: row for row, key in enumerate(takewhile(bool, map(whole_key, self.keys)))}
+        return rows if rows and len(rows) == len(set(self.keys)) else {}
 
     def find(self, ids: Values) -> Ints:
-        """The position of each id, or -1 for an unknown one."""
-        rows = np.fromiter((self._rows.get(id_key(i), -1) for i in ids.tolist()), np.intp, len(ids))
-        if len(unknown := np.flatnonzero(rows < 0)) and self._numbered:
-            rows[unknown] = [self._numbered.get(whole_key(i), -1) for i in ids[unknown].tolist()]
-        return rows
+        """The last position of each id, or -1 for an unknown one."""
+        keys, found, (digests, rows) = list(map(id_key, ids.tolist())), np.full(len(ids), -1), self._sorted
+        wanted = _digests(keys).astype(np.uint32)
+        sought = np.argsort(wanted)  # a search is quicker in order
+        at = np.searchsorted(digests, wanted[sought], side="right")
+        while len(sought) and len(digests):  # once more for each other id with the same digest
+            alike = (at > 0) & (digests[at - 1] == wanted[sought])
+            sought, at = sought[alike], at[alike] - 1
+            ours, theirs = map(self.keys.__getitem__, rows[at].tolist()), map(keys.__getitem__, sought.tolist())
+            same = np.fromiter(map(eq, ours, theirs), bool, len(at))
+            found[sought[same]] = rows[at[same]]
+            sought, at = sought[~same], at[~same]
+        if len(unknown := np.flatnonzero(found < 0)) and self._numbered:
+            found[unknown] = [self._numbered.get(whole_key(i), -1) for i in ids[unknown].tolist()]
+        return found
 
     def repeated(self) -> list[str]:
         """The ids that occur more than once."""
-        if len(self._rows) == len(self.keys):
-            return []
         return [key for key, times in Counter(self.keys).items() if times > 1]
 
     def lots(self, key: str) -> NDArray[np.uint64]:
         """A keyed hash of each id. It is the same on every machine, and for every row order and pool."""
         return scramble(scramble(self._digests | np.uint64(zlib.crc32(key.encode()) << 32)))
+
+
+def _digests(keys: list[str]) -> NDArray[np.uint64]:
+    # A file's name may hold half a character.
+    encoded = map(str.encode, keys, repeat("utf-8"), repeat("surrogatepass"))
+    return np.fromiter(map(zlib.crc32, encoded), np.uint64, len(keys))

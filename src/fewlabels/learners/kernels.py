@@ -29,20 +29,24 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 def nearest_distances(a: Floats, b: Floats) -> Floats:
     """The squared distance from each row of `a` to the nearest row of `b`, which is infinite if `b` has none."""
     found = np.empty(len(a))
-    for part, squares in _blocks(a, b):
-        found[part] = squares.min(axis=1, initial=np.inf)
-    return found
+    for part, rows, excess in _blocks(a, b):
+        found[part] = excess.min(axis=0, initial=np.inf) + np.einsum("ij,ij->i", rows, rows)
+    return np.maximum(found, 0, out=found)
 
 
 def nearest_rows(a: Floats, b: Floats) -> Ints:
     """For each row of `a`, the position of the nearest row of `b`."""
-    return np.concatenate([squares.argmin(axis=1) for _, squares in _blocks(a, b)])
+    return np.concatenate([excess.argmin(axis=0) for _, _, excess in _blocks(a, b)])
 
 
-def _blocks(a: Floats, b: Floats) -> Iterator[tuple[slice, Floats]]:
-    """The squared distances in the precision of `b`, for so few rows of `a` at a time that memory stays flat."""
-    for part in chunks(len(a), max(b.shape), cells=2**18):
-        yield part, squared_distances(a[part].astype(b.dtype, copy=False), b)
+def _blocks(a: Floats, b: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
+    """A few rows of `a` at a time, in the precision of `b`, with a column for each: ‖x − y‖² − ‖x‖² for each y."""
+    doubled, lengths = -2 * b, np.einsum("ij,ij->i", b, b)[:, None]
+    for part in chunks(len(a), max(b.shape), cells=2**17):
+        rows = a[part].astype(b.dtype, copy=False)
+        excess = doubled @ rows.T
+        excess += lengths
+        yield part, rows, excess
 
 
 def gaussian(a: Floats, b: Floats, gamma: float) -> Floats:
