@@ -45,7 +45,7 @@ def test_a_clone_shares_nothing_and_is_unfitted(copied):
     outer.fitted_ = True
     fresh = copied(outer)
     assert (fresh.inner[0].C, fresh.width.tolist()) == (5, [0, 1, 2])
-    assert not (hasattr(fresh, "fitted_") or hasattr(fresh.inner[0], "classes_") or fresh.width is outer.width)
+    assert not any([hasattr(fresh, "fitted_"), hasattr(fresh.inner[0], "classes_"), fresh.width is outer.width])
 
 
 @pytest.mark.parametrize("routing", [False, True])
