@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 FEWLABELS = (sys.executable, "-m", "fewlabels")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
 # A process inherits the peak memory of the one that starts it, so a small one stands between.
 _STARTER = """
@@ -66,6 +67,13 @@ def weighed(work, *arguments, **options):
 def peak(pid="self"):
     """A process's peak resident size, in megabytes."""
     return int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * 1024e-6
+
+
+def processor_time(pid):
+    """The seconds of the processor that another process has used."""
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 def process(*command, **environment):

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import numpy as np
 
@@ -45,10 +45,12 @@ def caller(address, token):
     connection = HTTPConnection(address)
 
     def call(route, body=None):
-        content = body and json.dumps(body).encode()
-        connection.request("POST" if body else "GET", f"/api/{route}", content, {"Authorization": f"Bearer {token}"})
+        method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        connection.request(method, urljoin("/api/", route), content, {"Authorization": f"Bearer {token}"})
         response = connection.getresponse()
-        answer = json.loads(response.read())
+        answer = response.read()
+        if response.getheader("Content-Type") == "application/json":
+            answer = json.loads(answer)
         if response.status != 200:
             raise RuntimeError(answer)
         return answer
