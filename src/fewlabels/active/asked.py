@@ -68,7 +68,7 @@ class Asked:
                 items.ids[passed],
                 [None] * len(passed),
                 rater=told.rater[:1],
-                level=Level.BAG if of_bags else Level.ITEM,
+                level=items.level,
                 selected=Selected.AUDIT,
                 weight=[self.selections[row][1] for row in passed],
             )

@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-from fewlabels.active.loop import ActiveLearner
 from fewlabels.modelfile.archive import open_archive
 from fewlabels.modelfile.estimator import LEARNER_METHODS
 from fewlabels.modelfile.model import Model
@@ -24,6 +23,8 @@ def load(path: str | os.PathLike[str], *, learner: Any = None, strategy: Any = N
     """
     with open_archive(path) as (holds, contents):
         if holds == "loop":
+            from fewlabels.active.loop import ActiveLearner
+
             return ActiveLearner.from_contents(contents, learner=learner, strategy=strategy)
         if holds == "estimator":
             return LEARNER_METHODS.from_plain(contents["estimator"])

@@ -148,8 +148,8 @@ class ActiveLearner(Asking):
         told, asked = self._asked.answered(self.items, told)
         told = with_levels(self._source, told)
         logs, source = corrected(log, told) if replace else (log, told), self._source
-        if source.recipe.get("named") and "measured" not in source.recipe:  # a table of the user's own
-            source = without_label_copies(source, Answers.joined(logs), ())
+        if "measured" not in source.recipe:  # a table or an array of the user's own
+            source = without_label_copies(source, Answers.joined(logs), (), so_far=True)
         self._take(source, logs, asked)
 
     def add(self, labels: Any, **options: Any) -> None:
@@ -162,7 +162,8 @@ class ActiveLearner(Asking):
         read = read_labels(labels, items=self._source, earlier=log, **options)
         answers = with_levels(self._source, read.answers)
         source = replace(self._source, notes=tuple(dict.fromkeys([*self._source.notes, *read.notes])))
-        source = without_label_copies(source.grouped_by(answers), Answers.joined([log, answers]), read.label_columns)
+        every = Answers.joined([log, answers])
+        source = without_label_copies(source.grouped_by(answers), every, read.label_columns, so_far=True)
         self._take(source, (log, answers), self._asked)
 
     def _take(self, source: Items, logs: Sequence[Answers], asked: Asked) -> None:

@@ -10,7 +10,7 @@ from fewlabels.active.settings import Settings
 from fewlabels.assessment.sample import MIN_LABELS
 from fewlabels.bags.choosing import is_for_bags, sees_instances
 from fewlabels.core.answers import Answers, Level, Selected
-from fewlabels.core.arrays import Floats, Ints, Values
+from fewlabels.core.arrays import Floats, Ints, Values, members
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items
 from fewlabels.core.link import Across, Link
@@ -136,7 +136,7 @@ class Mix:
             return replace(items, across=across)
         inner = self._opinion(Level.ITEM)
         owner, position, targets = self.owner[inner.rows], self.position[inner.rows], inner.belief @ self.link.speaks
-        marks = {int(bag): (position[owner == bag], targets[owner == bag]) for bag in np.unique(owner)}
+        marks = {bag: (position[own], targets[own]) for bag, own in enumerate(members(owner)) if len(own)}
         across = Across(self.link, np.arange(len(items)), owner, inner.belief, position)
         # A method that sees only whole bags cannot take marks. They still reach it through its bags' labels.
         whole = is_for_bags(self.settings.learner) and not sees_instances(self.settings.learner)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.optimize import brentq
 
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.items import Items
@@ -73,6 +72,8 @@ def automatic_gamma(items: Items) -> float:
 
 
 def _automatic_gamma(items: Items) -> float:
+    from scipy.optimize import brentq
+
     rows = items.shuffled("bandwidth")[:_SAMPLE] if len(items) > _SAMPLE else slice(None)
     sample = items.features[rows].astype(np.float64)
     if not np.ptp(sample, axis=0).any():

@@ -1,7 +1,6 @@
 """Logistic regression on soft targets."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.items import Items
@@ -51,6 +50,8 @@ def fit_logistic(features: Floats, targets: Floats, penalty: float) -> tuple[Flo
     L-BFGS runs in the basis that makes a guess at the Hessian the identity, so it takes few steps however
     the features are scaled or correlated. The basis has no more vectors than there are rows.
     """
+    from scipy.optimize import minimize  # predicting does without it
+
     weights = targets.sum(axis=1)
     total, k = weights.sum(), targets.shape[1]
     centre = weights @ features / total

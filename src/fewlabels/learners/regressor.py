@@ -4,9 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import nnls
-from sklearn.base import is_classifier
-from sklearn.linear_model import RidgeCV
-from sklearn.utils.validation import has_fit_parameter
 
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.errors import InputError, count
@@ -85,6 +82,8 @@ class BorrowedRegressor(Estimator):
 
     def refit(self) -> None:
         """Fit to the kept rows. A model file holds those, as an estimator's insides change by version."""
+        from sklearn.utils.validation import has_fit_parameter
+
         estimator, weights = clone(self.estimator), _weights(self.targets_)
         weighted = np.ptp(weights) > 0 and has_fit_parameter(estimator, "sample_weight")
         try:
@@ -119,7 +118,8 @@ def make_regressor(learner: Any, seed: int = 0) -> Learner:
     """
     if isinstance(learner, str) and learner.strip().lower() == "auto":
         return AutoRegressor(seed)
-    if isinstance(learner, str | type) or (hasattr(learner, "__sklearn_tags__") and is_classifier(learner)):
+    tagged = hasattr(learner, "__sklearn_tags__")
+    if isinstance(learner, str | type) or (tagged and learner.__sklearn_tags__().estimator_type == "classifier"):
         raise InputError(
             f"The labels are measurements, which the learner {learner!r} cannot predict. Use 'auto' or a regressor "
             "such as `Ridge()`. If the labels are classes, set their kind (--kind)."
@@ -178,6 +178,8 @@ def _predict_members(members: dict[str, Any], features: Floats) -> Floats:
 
 def _ridge(design: Floats, values: Floats, weights: Floats) -> Floats:
     """The coefficients and then the intercept, at the penalty with the least leave-one-out error."""
+    from sklearn.linear_model import RidgeCV
+
     ridge = RidgeCV(_PENALTIES).fit(design, values, sample_weight=weights)
     return np.r_[ridge.coef_, ridge.intercept_]
 

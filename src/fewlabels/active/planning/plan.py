@@ -64,8 +64,7 @@ def make_plan(
     fitted: Fitted, situation: Situation, team: Team, budget: float | None, each: Any, pending: Answers
 ) -> Plan:
     """Up to `situation.n` questions. See `ActiveLearner.assignments`."""
-    items, n = fitted.items, situation.n
-    level = Level.ITEM if items.instances is None else Level.BAG
+    items, level, n = fitted.items, fitted.level, situation.n
     pairs, waiting = _pairs(team, level, items.index.find), _pending(pending, team, level, items.index.find)
     _check_pairs(team, fitted)
     closed = _closed(fitted, team, team.costs(level, level), pairs)

@@ -10,7 +10,7 @@ from fewlabels.active.planning.targets import Targets
 from fewlabels.active.questions import next_questions
 from fewlabels.active.strategies import Situation
 from fewlabels.assessment.audit import History
-from fewlabels.core.answers import Level, Selected
+from fewlabels.core.answers import Selected
 from fewlabels.core.arrays import Bools, Ints
 
 _AGAIN = 0.65  # with no model an unrated item has no label at all, and the shares that guess it may be far off
@@ -19,8 +19,7 @@ _AUDIT_WORTH = 2.0  # its label both teaches the model and tests it
 
 def pool_targets(fitted: Fitted, situation: Situation, closed: Bools, waiting: Ints, history: History) -> Targets:
     """Up to `situation.n` new rows that are not `closed`, then the rated rows and those `waiting` for an answer."""
-    items, ratings, settings = fitted.items, fitted.ratings, fitted.settings
-    level = Level.ITEM if items.instances is None else Level.BAG
+    items, level, ratings, settings = fitted.items, fitted.level, fitted.ratings, fitted.settings
     order = items.shuffled(f"ask {settings.seed}")
     begun = np.zeros(len(items), bool)
     begun[ratings.target] = begun[waiting] = True

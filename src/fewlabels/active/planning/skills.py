@@ -51,6 +51,7 @@ class Skills:
     """
 
     def __init__(self, ratings: Ratings, prior: Floats | None, n_targets: int, dearness: Floats) -> None:
+        ratings = ratings[np.argsort(ratings.target)]  # as a panel has them
         k, (rated, target) = max(2, len(ratings.scale.classes)), np.unique(ratings.target, return_inverse=True)
         label, gold = ratings.label.astype(np.intp), ratings.gold
         panel = Panel(

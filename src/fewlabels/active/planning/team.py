@@ -18,7 +18,7 @@ _ANY = len(Level)
 
 
 @dataclass(frozen=True, eq=False)
-class Pairs:
+class Available:
     """The questions that may be asked: an id, a position in the team, and a level, or -1 where none was named."""
 
     id: Values
@@ -35,13 +35,13 @@ class Team:
     names : array of shape (raters,)
     prices : array of shape (raters, levels + 1)
         The cost at each `Level`, and last the cost that was given for no level. Infinite where there is none.
-    pairs : Pairs or None
+    pairs : Available or None
         With None, anyone may be asked anything.
     """
 
     names: Values
     prices: Floats
-    pairs: Pairs | None = None
+    pairs: Available | None = None
 
     @classmethod
     def of(cls, costs: Any, available: Any, known: Values) -> Self:
@@ -72,7 +72,7 @@ class Team:
             names, prices = priced[0][places], priced[1][places]
         # In an order of their own, so that a plan does not depend on how the pairs were sorted.
         order = np.argsort(keys)
-        pairs = None if ids is None else Pairs(ids, np.argsort(order)[merged[codes]], levels)
+        pairs = None if ids is None else Available(ids, np.argsort(order)[merged[codes]], levels)
         return cls(names[order], prices[order], pairs)
 
     def __len__(self) -> int:
