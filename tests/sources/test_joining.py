@@ -5,7 +5,8 @@ import pytest
 from fewlabels import ActiveLearner
 from fewlabels.core.answers import Selected
 from fewlabels.core.errors import InputError
-from fewlabels.sources import read_answers, read_items, write_sheet
+from fewlabels.sources import read_answers, read_items, write_features, write_sheet
+from fewlabels.sources.copies import chance_of_match
 from fewlabels.studies.datasets import DataSet
 
 
@@ -89,23 +90,57 @@ def test_a_copy_of_labels_from_another_file_is_left_out(cells, truth):
     for copy, labels, options in [
         (truth, {"id": range(30), "label": truth[:30]}, {}),
         (code, {"id": range(30), "result": code[:30]}, {"label_column": "result"}),
-        (code, {"id": range(150), "label": truth}, {}),
+        (code, {"id": range(35), "label": truth[:35]}, {}),
+        (np.where(code, "F", "D"), {"id": range(35), "label": truth[:35]}, {}),
+        (2.5 * code, {"id": range(150), "label": truth}, {}),
     ]:
         loop = labelled(cells.assign(result=copy), labels, **options)
-        assert "Left out 'result': a copy of the label." in loop.items.notes
+        assert loop.items.notes[-1].startswith("Left out 'result': a copy of the label.")
+        loop.tell(149, (truth if "label" in labels else code)[149])
         np.testing.assert_array_equal(loop.items.features, plain.features)
         assert len(loop.model().predict(cells)) == 150
 
 
 def test_a_comparison_leaves_the_copy_out_too(cells, truth):
     data = DataSet.of("cells", read_items(cells.assign(result=truth)), read_answers({"id": range(150), "label": truth}))
+    assert data.items.names == labelled(data.items, {"id": [0, 1], "label": list("xy")}).items.names
     assert data.items.names == read_items(cells).names
 
 
-def test_a_good_feature_that_matches_a_few_dozen_labels_stays(cells, truth):
-    for marker in ((truth == "fat").astype(int), np.where(truth == "fat", "yes", "no")):
-        loop = labelled(cells.assign(marker=marker), {"id": range(60), "label": marker[:60]})
+def test_a_good_feature_that_matches_the_labels_stays(cells, truth):
+    fat = truth == "fat"
+    for marker, n in [(fat.astype(int), 20), (np.where(fat, "round", "long"), 60), (fat + cells.hue / 999, 150)]:
+        loop = labelled(cells.assign(marker=marker), {"id": range(n), "label": truth[:n]})
         assert loop.items.names[-1].startswith("marker")
+    assert labelled({"marker": fat}, {"id": range(60), "label": truth[:60]}).items.features.shape[1] == 1
+
+
+def test_a_column_that_is_kept_is_no_copy_and_no_identifier(cells, truth):
+    table = cells.assign(marker=(truth == "fat").astype(int), lipid_id=np.arange(150) % 7)
+    for own in ({}, {"label": truth}):
+        write_features(table.assign(**own), "items.parquet", keep=["Marker", "lipid_id"])
+        items = read_items("items.parquet")
+        assert labelled(items, {"id": range(150), "label": truth}).items.names[-2:] == ("marker", "lipid_id")
+
+
+@pytest.mark.parametrize("raters", [None, ["Ann", "Bo"] * 40])
+def test_a_copy_in_an_array_is_left_out_until_a_label_contradicts_it(cells, truth, raters):
+    X = np.c_[cells.area, truth == "fat", cells.depth]
+    loop = ActiveLearner(X)
+    loop.tell(range(80), truth[:80], rater=raters)
+    assert loop.items.names == ("x0", "x2")
+    np.testing.assert_array_equal(loop.predict_proba(X), loop.predict_proba(X * [1, 0, 1]))
+    loop.tell([80, 81], np.where(truth[80:82] == "fat", "duct", "fat"), rater=raters and raters[:2])
+    np.testing.assert_array_equal(loop.items.features, read_items(X).features)
+    assert not loop.items.notes
+
+
+def test_the_chance_of_a_match_is_that_of_simulated_features():
+    rng = np.random.default_rng(0)
+    values = [rng.multinomial(n, rng.dirichlet(np.ones(3), 200_000)) for n in (2, 1, 3)]
+    pure = np.all([(each > 0).sum(axis=1) == 1 for each in values], axis=0)
+    apart = (sum(values) > 0).all(axis=1)
+    assert chance_of_match([2, 1, 3]) == pytest.approx((pure & apart).mean(), rel=0.05)
 
 
 def test_an_audit_row_that_lost_its_weight_is_not_given_one():

@@ -31,7 +31,7 @@ def names(text: str | None) -> list[str] | None:
 
 def item_arguments(options: ItemOptions) -> dict[str, Any]:
     """The keywords of `read_items`."""
-    return {**vars(options), "ignore": names(options.ignore) or ()}
+    return {**vars(options), "ignore": names(options.ignore) or (), "keep": names(options.keep) or ()}
 
 
 def announce(items: Items) -> Items:

@@ -28,6 +28,8 @@ class ItemOptions:
         The column that names each item's slide.
     ignore
         Columns that are not features, as A,B.
+    keep
+        Columns that are features, though they look like a copy of the label or an identifier, as A,B.
     sheet
         The worksheet that holds the items.
     tile
@@ -59,6 +61,7 @@ class ItemOptions:
     group_column: str | None = None
     bag_column: str | None = None
     ignore: str | None = None
+    keep: str | None = None
     sheet: str | None = None
     tile: Annotated[int | None, _IMAGES] = None
     mpp: Annotated[float | None, _IMAGES] = None

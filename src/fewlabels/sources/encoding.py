@@ -126,29 +126,3 @@ def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> Ite
             continue
         elif np.logical_or(*gaps_and_novelties(step, table, name)).all():
             yield name
-
-
-def label_copies(table: Table, given: pl.Series, inputs: Sequence[str]) -> Iterator[str]:
-    """The columns that repeat the label, as it is or in a code of their own, more than chance would."""
-    labels = given.str.to_lowercase()
-    known = labels.is_not_null().arg_true()
-    labels = labels.gather(known)
-    classes = labels.n_unique()
-    if classes < 2:
-        return
-    beyond_chance = len(labels) - labels.unique_counts().sort()[-1] >= 5 and len(labels) >= 12
-    worded = labels.str.contains(r"\p{L}{2}").any()
-    first = known[:: max(1, len(known) // 200)]
-    first_classes = given.gather(first).str.to_lowercase().n_unique()
-    for name in inputs:
-        column = table.columns[name]
-        if column.dtype != pl.String and column.gather(first).n_unique() != first_classes:
-            let_go()
-            continue
-        cells = table.text(name).gather(known).str.to_lowercase()
-        if cells.equals(labels) and (worded or beyond_chance):
-            yield name
-        elif beyond_chance and 2 * classes <= len(labels):
-            pairs = pl.DataFrame({"cell": cells, "label": labels})
-            if cells.n_unique() == classes == pairs.n_unique():
-                yield name

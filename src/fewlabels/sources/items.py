@@ -32,6 +32,7 @@ def read_items(
     group_column: str | None = None,
     bag_column: str | None = None,
     ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
     sheet: str | int | None = None,
     tile: int | None = None,
     mpp: float | None = None,
@@ -59,6 +60,8 @@ def read_items(
         For a column with a name of its own. "none" says that there is no such column.
     ignore : list of str
         Columns that are not to be features.
+    keep : list of str
+        Columns that are features, though they look like a copy of the label or an identifier.
     sheet : str or int, optional
         A workbook's sheet.
     tile : int, optional
@@ -89,13 +92,13 @@ def read_items(
     [[1.0, 0.0, 1.0]]
     """
     given, options = source, {"id": id_column, "label": label_column, "group": group_column, "bag": bag_column}
-    ignore = [name for name in as_values(ignore).tolist() if name is not None]
+    ignore, keep = ([name for name in as_values(names).tolist() if name is not None] for names in (ignore, keep))
     if meta is not None:
         meta = read_table(meta)
         meta_options = {r: name if name and meta.find(name) else None for r, name in options.items()}
         del meta_options["label"]
         options |= {role: None for role in ("group", "bag") if meta_options[role]}
-    plain = not (ignore or any(options.values()))
+    plain = not (ignore or keep or any(options.values()))
     imaging = Imaging.of(
         tile=tile, mpp=mpp, slide_mpp=slide_mpp, masks=masks, channels=channels, normalise=normalise,
         neighbours=neighbours, features=features, nuclei_masks=nuclei_masks, embed=embed,
@@ -123,7 +126,7 @@ def read_items(
         source = as_row(source, (recipe or {}).get("inputs", ()))
         ready = cells_of(source).raw if isinstance(source, Items) else None
         raw = ready or read_raw(source, measured, sheet, keep_text, imaging)
-        items = from_raw(raw, recipe, options, ignore)
+        items = from_raw(replace(raw, kept=(*raw.kept, *keep)), recipe, options, ignore)
     if meta is not None:
         items = with_meta(items, meta, meta_options)
     return _at_its_level(_with_bag_labels(items), recipe)

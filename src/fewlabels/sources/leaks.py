@@ -1,4 +1,4 @@
-"""Leaving out a feature that is a copy of labels from another file."""
+"""Leaving out a feature that is a copy of labels from another file, or from `tell`."""
 
 import re
 from collections.abc import Collection
@@ -12,78 +12,109 @@ from fewlabels.core.arrays import Ints, Values, factorize
 from fewlabels.core.errors import listing
 from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
-from fewlabels.sources.columns import feature_names
-from fewlabels.sources.encoding import label_copies
+from fewlabels.sources.columns import feature_names, spelt_alike
+from fewlabels.sources.copies import A_COPY, FEW, chance_of_match, label_copies
 from fewlabels.sources.repeats import NO_LABEL
 from fewlabels.sources.roles import YES_NO
 from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import name_key
 from fewlabels.tables.table import Table
 
-_FEW, _MANY, _PANEL = 12, 100, 20
+_MANY, _PANEL, _UNLIKELY = 100, 20, 0.01
 _LABEL_WORDS = {"label", "class", "target", "y", "outcome", "truth", "gold", "answer", "diagnosis", "dx", "annotation"}
+_CODES = {*YES_NO, "-1", "2"}
 _MATCHED = "Every label so far follows from"
+_AS_READ = "with the copies of the label"
 
 
-def without_label_copies(items: Items, answers: Answers, label_columns: Collection[str]) -> Items:
+def without_label_copies(
+    items: Items, answers: Answers, label_columns: Collection[str], *, so_far: bool = False
+) -> Items:
     """The items, less the columns that give these labels away.
 
-    A good feature may match a few dozen labels. So a copy must also use the labels' own words, be named like a label
-    or one of the `label_columns`, be filled in only where there are labels, describe whole bags, or match very many.
-    Any other column that matches is named in a note.
+    A good feature may match some labels. So a copy must also be a code that matches more than a good feature would,
+    use the labels' own words, be named like a label or one of the `label_columns`, be filled in only where there are
+    labels, describe whole bags, or match very many. Any other column that matches is named in a note.
+
+    With `so_far`, a later call with more labels brings back a column that those contradict.
     """
-    cells, steps = items.cells, items.recipe.get("steps", ())
-    if not isinstance(cells, Cells) or not len(answers):
+    read, seen = items._derived.get(_AS_READ, (items, 0))
+    if not isinstance(read.cells, Cells) or len(answers) < max(1, seen):
         return items
-    rows = items.index.find(answers.id)
+    found = _matches(replace(read, group=items.group), answers, label_columns)
+    used = set(_owners(items))
+    copies = [name for name, sure in found.items() if sure or name not in used]
+    suspects = [name for name in found if name not in copies]
+    before = _left_out([name for name in dict.fromkeys(_owners(read)) if name not in used])
+    notes = tuple(note for note in items.notes if not note.startswith(_MATCHED) and note != before)
+    if suspects:
+        notes += (f"{_MATCHED} {listing(suspects)}. If that is a copy of the label, leave it out with --ignore.",)
+    if copies:
+        notes += (_left_out(copies),)
+    items = items if notes == items.notes else replace(items, notes=notes)
+    steps = [step for step in read.recipe.get("steps", ()) if step["name"] not in copies]
+    if steps == items.recipe.get("steps", []):
+        return items
+    kept = np.array([owner not in copies for owner in _owners(read)])
+    return replace(
+        items,
+        features=np.ascontiguousarray(read.features[:, kept]) if copies else read.features,
+        names=tuple(name for name, keep in zip(read.names, kept, strict=True) if keep),
+        recipe={**read.recipe, "steps": steps},
+        cells=replace(read.cells, shown=[name for name in read.cells.shown if name not in copies]),
+        _derived={_AS_READ: (read, len(answers))} if copies and so_far else {},
+    )
+
+
+def _left_out(copies: list[str]) -> str:
+    return f"Left out {listing(sorted(copies))}: {A_COPY}."
+
+
+def _owners(items: Items) -> list[str]:
+    """The column that each feature is made of."""
+    return [step["name"] for step in items.recipe.get("steps", ()) for _ in feature_names(step)]
+
+
+def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> dict[str, bool]:
+    """The columns that match the labels, and whether each is surely a copy."""
+    assert isinstance(items.cells, Cells)
+    table, rows = items.cells.raw.table, items.index.find(answers.id)
+    names = [step["name"] for step in items.recipe.get("steps", ()) if step["name"] in table.columns]
+    kept = set(map(table.find, items.cells.raw.kept))
+    names = [name for name in names if name not in kept]
     if (whole := answers.level == Level.BAG).any():
         # One instance stands for each bag, so that the evidence is counted in labels.
         places = [IdIndex(names).find(answers.id[whole]) for names in (items.bag, items.group) if names is not None]
         rows[whole] = max(places, key=lambda at: int((at >= 0).sum()), default=-1)
-    names = [step["name"] for step in steps if step["name"] in cells.raw.table.columns]
-    if not whole.any():
-        names = _alike_within_labels(items, names, rows, answers)
-    if whole.any() and items.bag is not None:
-        label_columns = [*label_columns, *_of_whole_bags(cells.raw.table, names, items.bag)]
-    found = _copies(cells.raw.table, names, rows, answers.label, label_columns)
+    codes, spellings = factorize(answers.label)
+    labels = np.array([id_key(label).lower() for label in spellings.tolist()], object)
+    real = (rows >= 0) & np.array([label not in NO_LABEL for label in labels])[codes]
+    owners, alone = _owners(items), len(items.recipe.get("steps", ())) == 1
+
+    def among(own: Ints, *named: str) -> dict[str, bool]:
+        if len(own) < 2:
+            return {}
+        varying = {owners[at] for at in _varying(items, rows[own], codes[own])}
+        alike = [name for name in names if name not in varying]
+        of_bags = _of_whole_bags(table, alike, items.bag) if alike and whole.any() and items.bag is not None else []
+        return _copies(table, alike, rows[own], labels[codes[own]], [*label_columns, *named, *of_bags], alone)
+
+    found = among(np.flatnonzero(real))
     # Where raters disagree, no column repeats them all. It may still repeat one of them, or the gold.
-    codes, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
+    who, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
     for code, rater in enumerate(raters if 1 < len(raters) <= _PANEL else ()):
-        own = codes == code
-        theirs = _copies(cells.raw.table, names, rows[own], answers.label[own], [*label_columns, id_key(rater)])
-        found |= {name: True for name, sure in theirs.items() if sure}
-    notes = tuple(note for note in items.notes if not note.startswith(_MATCHED))
-    if suspects := [name for name, sure in found.items() if not sure]:
-        notes += (f"{_MATCHED} {listing(suspects)}. If that is a copy of the label, leave it out with --ignore.",)
-    items = items if notes == items.notes else replace(items, notes=notes)
-    copies = [name for name in names if found.get(name)]
-    if not copies:
-        return items
-    kept = np.array([step["name"] not in copies for step in steps for _ in feature_names(step)])
-    return replace(
-        items,
-        features=np.ascontiguousarray(items.features[:, kept]),
-        names=tuple(name for name, keep in zip(items.names, kept, strict=True) if keep),
-        recipe={**items.recipe, "steps": [step for step in steps if step["name"] not in copies]},
-        cells=replace(cells, shown=[name for name in cells.shown if name not in copies]),
-        notes=(*items.notes, f"Left out {listing(copies)}: a copy of the label."),
-        _derived={},
-    )
+        found |= {
+            name: True for name, sure in among(np.flatnonzero(real & (who == code)), id_key(rater)).items() if sure
+        }
+    return found
 
 
-def _alike_within_labels(items: Items, names: list[str], rows: Ints, answers: Answers) -> list[str]:
-    """A quick sieve, by the features: a copy is the same for two items that have one label from a lone rater."""
-    labels, spellings = factorize(answers.label)
-    real = np.array([id_key(label).lower() not in NO_LABEL for label in spellings.tolist()])[labels] & (rows >= 0)
-    if len(rows) > 1 and ((answers.rater != answers.rater[0]).any() or answers.gold.any()):
-        return names
-    order = np.flatnonzero(real)[np.argsort(labels[real], kind="stable")]
+def _varying(items: Items, rows: Ints, labels: Ints) -> Ints:
+    """A quick sieve: the features that differ between two items with one label."""
+    order = np.argsort(labels, kind="stable")
     pairs = np.flatnonzero(np.diff(labels[order]) == 0)
     pairs = pairs[:: 1 + len(pairs) // 64]
-    differs = (items.features[rows[order[pairs]]] != items.features[rows[order[pairs + 1]]]).any(axis=0)
-    owners = [step["name"] for step in items.recipe["steps"] for _ in feature_names(step)]
-    varying = {name for name, odd in zip(owners, differs.tolist(), strict=False) if odd}
-    return [name for name in names if name not in varying]
+    return np.flatnonzero((items.features[rows[order[pairs]]] != items.features[rows[order[pairs + 1]]]).any(axis=0))
 
 
 def _of_whole_bags(table: Table, names: list[str], bags: Values) -> list[str]:
@@ -94,27 +125,36 @@ def _of_whole_bags(table: Table, names: list[str], bags: Values) -> list[str]:
     return names
 
 
-def _copies(raw: Table, names: list[str], rows: Ints, given: Values, label_columns: Collection[str]) -> dict[str, bool]:
-    """The columns that match these labels, and whether each is surely a copy."""
+def _copies(
+    raw: Table, names: list[str], rows: Ints, given: Values, label_columns: Collection[str], alone: bool
+) -> dict[str, bool]:
+    """`alone` says that there is no other column. Then the user means it to be a feature."""
     if not names:
         return {}
-    labels = pl.Series(list(map(id_key, given.tolist())), dtype=pl.String).str.to_lowercase()
-    known = np.flatnonzero((rows >= 0) & ~labels.is_in(NO_LABEL).to_numpy())
-    labelled, known = len(np.unique(rows[known])), known[:: 1 + len(known) // 5000]
-    if not len(known):
-        return {}
-    table, labels = raw.part(names, rows[known]), labels.gather(known)
-    distinct = len(np.unique(rows[known]))
-    many = distinct >= _MANY and len(labels) - labels.unique_counts().sort()[-1] >= _FEW
-    worded = distinct >= _FEW and (labels.str.contains(r"\p{L}{2}") & ~labels.is_in(YES_NO)).any()
-    named = set(map(name_key, label_columns))
-    classes = {name_key(word) for word in labels.unique() if len(word) > 2} - set(YES_NO)
+    labelled, some = len(np.unique(rows)), slice(None, None, 1 + len(rows) // 5000)
+    table, labels = raw.part(names, rows[some]), pl.Series(given[some].tolist(), dtype=pl.String)
+    counts = labels.gather(np.unique(rows[some], return_index=True)[1]).unique_counts()
+    distinct = counts.sum()
+    many = distinct >= _MANY and distinct - counts.sort()[-1] >= FEW
+    unlikely = distinct >= FEW and not alone and chance_of_match(counts.to_list()) < _UNLIKELY
+    worded = distinct >= FEW and (labels.str.contains(r"\p{L}{2}") & ~labels.is_in(YES_NO)).any()
+    named, words = set(map(name_key, label_columns)), set(labels.unique())
+    classes = {name_key(word) for word in words if len(word) > 2} - set(YES_NO)
 
     def sure(name: str) -> bool:
-        words = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
-        if many or name_key(name) in named or (distinct >= _FEW and words & (_LABEL_WORDS | classes)):
+        parts = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+        if many or name_key(name) in named or (distinct >= FEW and parts & (_LABEL_WORDS | classes)):
             return True
-        only_there = distinct >= _FEW and raw.columns[name].count() == labelled < len(raw)
-        return bool(only_there or (worded and table.text(name).str.to_lowercase().equals(labels)))
+        only_there = distinct >= FEW and raw.columns[name].count() == labelled < len(raw)
+        if only_there or (worded and table.text(name).str.to_lowercase().equals(labels)):
+            return True
+        return unlikely and _is_code(raw.columns[name], words)
 
     return {name: sure(name) for name in label_copies(table, labels, names)}
+
+
+def _is_code(column: pl.Series, classes: set[str]) -> bool:
+    """Whether all the items have only what stands for a class: its number, its name or initial, or yes and no."""
+    numbers = map(str, range(len(classes) + 1))
+    values = set(spelt_alike(column.drop_nulls().unique()))
+    return len(values) == len(classes) and values <= {*_CODES, *numbers, *classes, *(word[0] for word in classes)}

@@ -55,6 +55,8 @@ class Raw:
         The user's own columns among ours. They may take a role, but are never features.
     intensities : bool
         Whether the features are the brightness or the counts of markers.
+    kept : tuple of str
+        The columns that the user said are features.
     """
 
     table: Table
@@ -67,6 +69,7 @@ class Raw:
     scenes: Callable[[str], Scene] | None = None
     aside: tuple[str, ...] = ()
     intensities: bool = False
+    kept: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path | None:
@@ -119,7 +122,7 @@ def metadata_of(raw: Raw, path: str | os.PathLike[str]) -> dict[str, str]:
     folders = (Path(path).resolve().parent, None)
     images = [raw.images.to_plain(folder) for folder in folders] if raw.images else []
     said = {"format": FORMAT, "recipe": raw.recipe, "named": raw.named, "channels": raw.channels, "images": images}
-    return {METADATA_KEY: json.dumps(said | {"intensities": raw.intensities})}
+    return {METADATA_KEY: json.dumps(said | {"intensities": raw.intensities, "kept": raw.kept})}
 
 
 def from_images(images: ImageSource, recipe: Recipe) -> Raw:
@@ -157,8 +160,9 @@ def _from_features_file(raw: Raw, path: Path, imaging: Imaging) -> Raw:
     try:
         said = json.loads(table.metadata[METADATA_KEY])
         if not (newer := said.get("format", 1) > FORMAT):
-            kept = {"channels": tuple(said.get("channels", ())), "intensities": said.get("intensities", False)}
-            raw = replace(raw, recipe={**said["recipe"]}, named=said["named"], ours=True, **kept)
+            raw = replace(raw, recipe={**said["recipe"]}, named=said["named"], ours=True)
+            raw = replace(raw, channels=tuple(said.get("channels", ())), kept=tuple(said.get("kept", ())))
+            raw = replace(raw, intensities=said.get("intensities", False))
             sources = [ImageSource.from_plain(plain, path.resolve().parent) for plain in said.get("images", ())]
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is damaged: it does not say how its features were made. Write it again.") from error

@@ -10,7 +10,8 @@ from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.spill import let_go
 from fewlabels.sources.columns import expects_gaps, gaps_and_novelties
-from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, label_copies, match_columns, unknown_columns
+from fewlabels.sources.copies import A_COPY, label_copies
+from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, match_columns, unknown_columns
 from fewlabels.sources.images import measured_alike
 from fewlabels.sources.item_columns import item_roles, not_features, notes_on
 from fewlabels.sources.long import ids_in, long_answers
@@ -85,7 +86,8 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
     if not len(table):
         raise InputError(f"{table.source} has no rows. Give a row for each item.")
     ignored = [table.require(name, "--ignore") for name in ignore if recipe is None or table.find(name)]
-    roles = item_roles(raw, recipe, options, ignored)
+    kept = [table.require(name, "--keep") for name in raw.kept if recipe is None]
+    roles = item_roles(raw, recipe, options, [*ignored, *kept])
     left_out = not_features(table, roles, ignored)
     places = place_columns(table)
     left_out |= {name: "only X makes features" for name in raw.aside if name not in (*roles.columns.values(), *places)}
@@ -93,11 +95,12 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
     inputs = [name for name in table.columns if name not in taken]
     ids = _distinct_ids(table, roles)
     label = roles.get("label")
-    copies = list(label_copies(table, table.text(label), inputs)) if label else []
+    doubted = [name for name in inputs if name not in kept]
+    copies = list(label_copies(table, table.text(label), doubted)) if label else []
     notes = [*table.notes, *roles.notes]
     if recipe is None:
-        left_out |= dict.fromkeys(identifiers(table, inputs, options), "an identifier")
-        left_out |= dict.fromkeys(copies, "a copy of the label")
+        left_out |= dict.fromkeys(identifiers(table, doubted, options), "an identifier. If it is none, use --keep")
+        left_out |= dict.fromkeys(copies, A_COPY)
         recipe = fit_recipe(table, inputs, raw.named, left_out, bool(roles.get("bag")), raw.intensities)
         recipe["roles"] = {role: roles.columns[role] for role in options if options[role] and roles.get(role)}
         recipe |= {"measured": raw.recipe} if raw.recipe else {}
