@@ -52,6 +52,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from fewlabels.cli.terminal import progress_bar, tell
     from fewlabels.core.progress import showing
 
+    try:
+        with showing(progress_bar):
+            make_app()(arguments)
+    except (Exception, KeyboardInterrupt) as error:
+        if _interrupted(error):
+            tell("Stopped.", file=sys.stderr)
+            return 130
+        if (message := _message(error)) is None:
+            raise
+        tell(f"Error: {message}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def make_app() -> App:
+    """The parser of every command, from which the manual's page of commands is made too."""
     app = App(
         name="fewlabels",
         help="A trustworthy classifier from the least expert time. Start with: fewlabels demo",
@@ -63,18 +79,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     for place, command in enumerate(COMMANDS):
         app.command(command, sort_key=place)
-    try:
-        with showing(progress_bar):
-            app(arguments)
-    except (Exception, KeyboardInterrupt) as error:
-        if _interrupted(error):
-            tell("Stopped.", file=sys.stderr)
-            return 130
-        if (message := _message(error)) is None:
-            raise
-        tell(f"Error: {message}", file=sys.stderr)
-        return 1
-    return 0
+    return app
 
 
 def _interrupted(error: BaseException | None) -> bool:
