@@ -94,7 +94,7 @@ def test_progress_counts_every_file(folder):
     seen = []
     with showing(lambda steps, _, total: (seen.append(total) or step for step in steps)):
         read_folder(folder)
-    assert seen == [4] * 4
+    assert seen == [4] * 8  # as each is read, and as each is measured
 
 
 def test_pixels_of_a_removed_file(folder):

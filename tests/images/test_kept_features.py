@@ -54,9 +54,12 @@ def test_a_cached_run_does_not_load_the_compiler(folder):
 
 
 def test_work_survives_an_interruption(folder, measured, monkeypatch):
-    monkeypatch.setattr(extraction, "_FILES_A_JOB", 1)
+    monkeypatch.setattr(extraction, "_BYTES_A_JOB", (1, 1))
 
-    def interrupted(steps, *_):
+    def interrupted(steps, task, _):
+        if task != "Measuring images":
+            yield from steps
+            return
         yield from islice(steps, 3)
         raise KeyboardInterrupt
 

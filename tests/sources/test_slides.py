@@ -193,6 +193,7 @@ def test_an_interrupted_slide_resumes_and_a_copy_is_not_measured(tmp_path, descr
 def test_a_slide_is_hashed_again_only_when_it_changes(tmp_path, monkeypatch):
     path, hashed, digest = write(tmp_path / "a.tif", tissue()), [], hashlib.file_digest
     os.utime(path, (0, 0))
+    monkeypatch.setattr("fewlabels.images.contents._SMALL", 1)
     monkeypatch.setattr(hashlib, "file_digest", lambda *arguments: hashed.append(1) or digest(*arguments))
     first, again = read_items(path, tile=32), read_items(path, tile=32)
     assert len(hashed) == 1

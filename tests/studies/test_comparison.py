@@ -87,7 +87,7 @@ def test_workers_change_no_byte(data, tmp_path, monkeypatch):
 
     settings = QUICK | {"strategies": {"auto": "auto", "own": Whereabouts()}, "learners": "auto", "reuse": False}
     compare(data, **settings, out=tmp_path / "one")
-    monkeypatch.setattr(schedule, "WORTH_WORKERS", 0)
+    monkeypatch.setattr("fewlabels.core.workers.START_SECONDS", 0)
     compare(data, **settings | {"jobs": 2}, out=tmp_path / "two")
     assert len(list(tmp_path.glob("*.pid"))) > 1
     for name in ("curves.csv", "wins.csv", "report.html"):
@@ -130,7 +130,7 @@ def test_only_runs_that_would_come_out_the_same_are_reused(data, monkeypatch):
         assert reused(**change) == 0, change
     own = type("Own", (DummyClassifier,), {})()
     assert [reused(learners=own), reused(learners=own)] == [0, 0]
-    monkeypatch.setattr(schedule, "_code", lambda: "another version")
+    monkeypatch.setattr(schedule, "release", lambda: "another version")
     assert reused() == 0
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from fewlabels.cli.options import ITEM_DEFAULTS, LABEL_DEFAULTS, ItemOptions, LabelFiles
+from fewlabels.cli.options import ITEM_DEFAULTS, LABEL_DEFAULTS, WORKER_DEFAULTS, ItemOptions, LabelFiles, WorkerOptions
 
 
 @Parameter(name="*", group=Group("The protocol", sort_key=2))
@@ -59,11 +59,11 @@ def compare(
     accuracies: str | None = None,
     replay: bool = False,
     kind: Literal["categorical", "ordinal"] | None = None,
-    jobs: Annotated[int, Parameter(show_default=False)] = -1,
     fresh: bool = False,
     files: LabelFiles = LABEL_DEFAULTS,
     protocol: ProtocolOptions = _PROTOCOL_DEFAULTS,
     reading: ItemOptions = ITEM_DEFAULTS,
+    sharing: WorkerOptions = WORKER_DEFAULTS,
 ) -> None:
     """Find which strategy and learner suit your data, by replaying the labelling of items whose labels you have.
 
@@ -88,8 +88,6 @@ def compare(
         Use the raters' real ratings in --labels. With no --raters, each costs 1.
     kind
         For classes whose names are decimals.
-    jobs
-        The most processes to use. By default, one a core. The results do not depend on it.
     fresh
         Neither reuse the runs of earlier comparisons, nor keep these.
     """
@@ -97,6 +95,7 @@ def compare(
     from fewlabels.cli.raters import read_accuracies, read_raters
     from fewlabels.cli.terminal import tell
     from fewlabels.core.errors import InputError, count
+    from fewlabels.core.workers import workers
     from fewlabels.report import comparison
     from fewlabels.studies.datasets import DataSet, name_of
     from fewlabels.studies.design import Design, methods_of
@@ -112,18 +111,19 @@ def compare(
     protect([out / "curves.csv", out / "wins.csv"], *data, reading.meta, files.gold, *label_paths(files))
 
     sets, columns = [], [files.labels_column] if files.labels_column else []
-    for path in data:
-        items = open_items(path, reading)
-        sets.append(DataSet.of(name_of(path), items, open_answers(files, items, reading.meta), kind, columns))
-        tell(f"Read {sets[-1].ratings}.")
-        tell_news(items, sets[-1].items)
-        for note in sets[-1].notes:
-            tell(note)
     settings = vars(protocol) | team
-    seed = settings.pop("seed")
-    found = comparison.compare(
-        sets, names(strategies), names(learners), **settings, random_state=seed, jobs=jobs, reuse=not fresh, out=out
-    )
+    settings["random_state"] = settings.pop("seed")
+    with workers(**vars(sharing)):
+        for path in data:
+            items = open_items(path, reading)
+            sets.append(DataSet.of(name_of(path), items, open_answers(files, items, reading.meta), kind, columns))
+            tell(f"Read {sets[-1].ratings}.")
+            tell_news(items, sets[-1].items)
+            for note in sets[-1].notes:
+                tell(note)
+        found = comparison.compare(sets, names(strategies), names(learners), **settings, reuse=not fresh, out=out)
+    if sharing.scheduler and not found.shared:
+        tell("The runs were played on this machine, since they read pixels or large bags on demand.")
     for validation in found.validations:
         for note in validation.notes:
             tell(f"{validation.data.name}: {note}")

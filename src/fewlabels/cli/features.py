@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from fewlabels.cli.options import ITEM_DEFAULTS, ItemOptions
+from fewlabels.cli.options import ITEM_DEFAULTS, WORKER_DEFAULTS, ItemOptions, WorkerOptions
 
 
-def features(items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS) -> None:
+def features(
+    items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS, sharing: WorkerOptions = WORKER_DEFAULTS
+) -> None:
     """Write the items' features as a table, which every command takes in their place.
 
     Parameters
@@ -18,8 +20,10 @@ def features(items: Path, /, *, out: Path, reading: ItemOptions = ITEM_DEFAULTS)
     """
     from fewlabels.cli.inputs import announce, item_arguments, protect
     from fewlabels.cli.terminal import tell
+    from fewlabels.core.workers import workers
     from fewlabels.sources import write_features
 
     protect([out], items, reading.meta, reading.channels)
-    announce(write_features(items, out, **item_arguments(reading)))
+    with workers(**vars(sharing)):
+        announce(write_features(items, out, **item_arguments(reading)))
     tell(f"Wrote {out}.")

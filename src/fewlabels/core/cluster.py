@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -27,6 +27,7 @@ PATIENCE = 10.0
 """Seconds to wait for a scheduler to answer, or for it to have a worker."""
 
 _LOOK_EVERY = 2.0
+_FILES_CHECKED = 32
 
 
 class Cluster:
@@ -57,10 +58,13 @@ class Cluster:
     def __exit__(self, *_: object) -> None:
         self._exit.close()
 
-    def mapped(self, work: Callable[[T], R], jobs: Iterable[T], reads: Iterable[Path], ahead: int) -> Iterator[R]:
+    def mapped(self, work: Callable[[T], R], jobs: Iterable[T], reads: Sequence[Path], ahead: int) -> Iterator[R]:
         """As `spread`. Dask cancels the jobs under way once their futures are dropped."""
         name = f"fewlabels-{uuid4().hex}"
-        parcel = Parcel(name, release(), {str(path): path.stat().st_size for path in reads}, cloudpickle.dumps(work))
+        sizes = {
+            str(path): path.stat().st_size for path in reads[:: len(reads) // _FILES_CHECKED + 1] if path.is_file()
+        }
+        parcel = Parcel(name, release(), sizes, cloudpickle.dumps(work))
         with self._explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             # The result of a task, unlike scattered data, is made again if the workers that hold it die.

@@ -6,12 +6,13 @@ rows go to the cores instead.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -73,6 +74,21 @@ class _SerialBlas(ContextDecorator):
 
 
 serial_blas = _SerialBlas()
+
+
+@contextmanager
+def serial_libraries() -> Iterator[None]:
+    """As `serial_blas`, and holds this thread's OpenMP to one thread too, for scikit-learn and torch."""
+    with serial_blas, _openmp_libraries(len(sys.modules)).limit(limits=1):
+        yield
+
+
+@lru_cache(1)
+def _openmp_libraries(modules: int) -> Any:
+    """The search is slow, so it is repeated only when more `modules` have been imported."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def mapped(work: Callable[[T], R], jobs: Iterable[T], threaded: bool) -> Generator[R, None, None]:

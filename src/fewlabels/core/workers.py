@@ -1,13 +1,15 @@
 """The one way to share long work: among this machine's threads or processes, or the workers of a cluster."""
 
+import pickle
 import signal
-from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice
 from numbers import Integral
 from pathlib import Path
-from time import monotonic
+from time import monotonic, process_time
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fewlabels.core.errors import InputError
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORTH_PROCESSES = 8.0
-"""Seconds of work left, past which processes repay the few seconds that they take to start."""
+START_SECONDS = 4.0
+"""What processes must save to be worth starting, since each imports the libraries and loads the compiled code."""
 
 _ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "POLARS_MAX")}
 _IDLE_SECONDS = 300  # after which a process ends, in case the command was killed
@@ -70,12 +72,14 @@ def spread(
     total: int | None = None,
     *,
     threads: bool = False,
-    reads: Iterable[Path] = (),
+    processes: bool = True,
+    reads: Sequence[Path] = (),
     ahead: int = AHEAD,
 ) -> Generator[R, None, None]:
     """The result of each job, in order. Only a few jobs are drawn before their results are taken.
 
-    Close the generator to stop early. An error in a job is raised here.
+    Inside `workers` with a scheduler, the cluster does them all. Otherwise they start in this process, and move to
+    others once that is seen to pay. Close the generator to stop early. An error in a job is raised here.
 
     Parameters
     ----------
@@ -87,9 +91,11 @@ def spread(
     total : int, optional
         About how many there are, which shows sooner whether processes will pay.
     threads : bool
-        Whether the work releases the GIL, so that this machine's threads do it, in place of processes.
+        Whether this process may do several jobs at once, which pays as far as the work releases the GIL.
+    processes : bool
+        Whether this machine may start processes, each with its own memory.
     reads : paths
-        Some of the files that the work reads, by absolute paths. A cluster's workers must see them.
+        The files that the work reads, by absolute paths. A cluster's workers must see them.
     ahead : int
         How many jobs may be under way for each process.
 
@@ -105,10 +111,14 @@ def spread(
     del first
     if (cluster := _cluster.get()) is not None:
         yield from cluster.mapped(work, jobs, reads, ahead)
-    elif threads:
-        yield from mapped(work, jobs, threaded=several)
-    else:
-        yield from _here_until_long(work, jobs, total, ahead)
+        return
+    pace = _Pace(total)
+    with closing(mapped(work, pace.until_slow(jobs) if processes else jobs, threads and several)) as results:
+        for result in results:
+            pace.count()
+            yield result
+    if pace.wanted:
+        yield from _in_processes(work, jobs, pace.wanted, ahead)
 
 
 def _connected(address: str) -> "Cluster":
@@ -119,17 +129,27 @@ def _connected(address: str) -> "Cluster":
     return Cluster(address)
 
 
-def _here_until_long(work: Callable[[T], R], jobs: Iterator[T], total: int | None, ahead: int) -> Iterator[R]:
-    spent = 0.0
-    for done, job in enumerate(jobs, start=1):
-        start = monotonic()
-        result = work(job)
-        spent += monotonic() - start
-        yield result
-        left = done if total is None else total - done
-        # The first jobs load compiled code, so they make the rest look slower than they are.
-        if min(cores(), left) > 1 and spent >= WORTH_PROCESSES / 4 and spent / done * left >= WORTH_PROCESSES:
-            yield from _in_processes(work, jobs, cores() if total is None else min(cores(), left), ahead)
+class _Pace:
+    """Times the jobs done in this process. `wanted` becomes the number of processes that should do the rest."""
+
+    def __init__(self, total: int | None) -> None:
+        self._total, self._done, self.wanted = total, 0, 0
+
+    def count(self) -> None:
+        if not self._done:  # the first job also loads or compiles code
+            self._since = monotonic(), process_time()
+        self._done += 1
+
+    def until_slow(self, jobs: Iterator[T]) -> Iterator[T]:
+        for drawn, job in enumerate(jobs, start=1):
+            yield job
+            left = drawn if self._total is None else self._total - drawn
+            if self._done > 1 and (processes := min(cores(), left)) > 1:
+                spent, busy = monotonic() - self._since[0], process_time() - self._since[1]
+                saved = (spent - busy / processes) * left / (self._done - 1)
+                if spent >= START_SECONDS / 4 and saved >= START_SECONDS:
+                    self.wanted = cores() if self._total is None else processes
+                    return
 
 
 def _in_processes(work: Callable[[T], R], jobs: Iterator[T], processes: int, ahead: int) -> Iterator[R]:
@@ -137,7 +157,7 @@ def _in_processes(work: Callable[[T], R], jobs: Iterator[T], processes: int, ahe
     import cloudpickle
     from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-    start = {"initializer": _begin, "initargs": (cloudpickle.dumps(work),)}
+    start = {"initializer": _begin, "initargs": (cloudpickle.dumps((work, warnings.filters)),)}
     pool = ProcessPoolExecutor(processes, timeout=_IDLE_SECONDS, env=_ONE_THREAD, **start)
     try:
         yield from in_order(lambda job: pool.submit(_do, job).result, jobs, lambda: ahead * processes)
@@ -147,11 +167,11 @@ def _in_processes(work: Callable[[T], R], jobs: Iterator[T], processes: int, ahe
         pool.shutdown(kill_workers=True)
 
 
-def _begin(work: bytes) -> None:
-    import pickle
-
+def _begin(pickled: bytes) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command hears Ctrl-C, and ends its processes
-    _work.set(pickle.loads(work))
+    work, filters = pickle.loads(pickled)
+    warnings.filters = filters
+    _work.set(work)
 
 
 def _do(job: Any) -> Any:

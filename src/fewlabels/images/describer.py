@@ -14,9 +14,10 @@ from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError
 from fewlabels.core.registry import method_key
+from fewlabels.core.workers import spread
 from fewlabels.images.imaging import Imaging
 from fewlabels.images.picture import Pixels
-from fewlabels.images.pretrained import Pretrained
+from fewlabels.images.pretrained import SETTINGS, Pretrained
 from fewlabels.images.registry import DEFAULT_SET, FEATURE_SETS, NUCLEI
 from fewlabels.images.tiles import Block, Tiles
 
@@ -104,11 +105,20 @@ class Describer:
         key = hashlib.sha256(json.dumps([self.key, channels]).encode()).digest()
         if cache is not None and (saved := cache.get(key)):
             return tuple(json.loads(saved))
-        blank = Tiles(np.zeros((1, 1, 1, len(channels) or 3), np.uint8), channels, np.zeros((1, 1, 1), np.int32))
-        names = tuple("_".join(words) for axes, _ in self._blocks(blank) for words in product(*axes))
+        # A cluster's workers have these loaded anyway, and then this machine need not.
+        [names] = spread(self._names, [channels], reads=self.reads)
         if cache is not None:
             cache.put(key, json.dumps(names).encode())
         return names
+
+    def _names(self, channels: tuple[str, ...]) -> tuple[str, ...]:
+        blank = Tiles(np.zeros((1, 1, 1, len(channels) or 3), np.uint8), channels, np.zeros((1, 1, 1), np.int32))
+        return tuple("_".join(words) for axes, _ in self._blocks(blank) for words in product(*axes))
+
+    @property
+    def reads(self) -> list[Path]:
+        """The files of the network, if there is one."""
+        return [] if self.model is None else [self.model.folder / name for name in SETTINGS]
 
     def describe(self, tiles: Pixels, channels: tuple[str, ...] = (), nuclei: Ints | None = None) -> Floats:
         """Finite float32 features, a row for each tile. Serial, and safe to call from several threads.

@@ -1,33 +1,29 @@
-"""Features of many files: from the cache where they are there, and otherwise on all cores."""
+"""Features of many files: from the cache where they are there, and otherwise shared among the workers."""
 
-import hashlib
 import json
-import os
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from threading import Lock
-from typing import BinaryIO, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.cache import Cache
-from fewlabels.core.threads import cores
+from fewlabels.core.workers import spread
+from fewlabels.images.contents import batches, digest_of, digests_of, joint_digest, size_of
 from fewlabels.images.describer import Describer
-from fewlabels.images.nuclei.masks import mask_digest, read_mask
+from fewlabels.images.nuclei.masks import read_mask
 from fewlabels.images.picture import BadImage, Picture
 from fewlabels.images.reading import opened, read_header
 
 _LARGE = 2**25  # bytes of a file, or values of an image
-_MAX_THREADS = 16
-_FILES_A_JOB = 64
-_BYTES_A_JOB = 2**18  # of files, which keeps a job short
+_LEAST_BYTES = 2**12  # what opening a file costs, in bytes to measure
+_BYTES_A_JOB = 2**18, 2**20  # small jobs keep all cores busy on a few files, and large ones cost less to send
 _VALUES_A_BATCH = 2**22  # of decoded images, since a small file may hold many
-_one_large_image = Lock()  # so that memory does not grow with the cores
 
 
 @dataclass(frozen=True)
@@ -46,76 +42,66 @@ class Measured:
         return cls(tuple(json.loads(channels)), np.frombuffer(values, "<f4"))
 
 
-Outcome = tuple[int, Measured | BadImage]
+Outcome = Measured | BadImage
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(NamedTuple):
+    """`paths` has the image, and then any mask of its nuclei."""
+
     position: int
-    path: Path
-    mask: Path | None
+    paths: tuple[Path, ...]
     digest: bytes
 
 
 def measure_files(
     paths: Sequence[Path], describer: Describer, cache: Cache, mask_of: Callable[[int], Path] | None = None
-) -> Generator[Outcome, None, None]:
+) -> Generator[tuple[int, Outcome], None, None]:
     """The position and the outcome of each file, in any order. `mask_of` gives a position's mask of nuclei."""
-    threads = min(cores(), _MAX_THREADS)
-    pool = ThreadPoolExecutor(threads)
-    running: deque[tuple[list[_File], Future[dict[int, Measured | BadImage]]]] = deque()
-    job: list[_File] = []
-    job_bytes = 0
-
-    def oldest() -> Iterator[Outcome]:
-        files, future = running.popleft()
-        outcomes = future.result()
-        for file in files:
-            if isinstance(measured := outcomes[file.position], Measured):
-                cache.put(file.digest, measured.to_bytes())
-        return iter(outcomes.items())
-
-    try:
-        for position, path in enumerate(paths):
-            try:
-                mask = None if mask_of is None else mask_of(position)
+    usable, refused, new = {}, {}, []
+    for position, path in enumerate(paths):
+        try:
+            if size_of(path) > _LARGE:
                 with opened(path) as file:
-                    digest, size = _digest(file, mask), file.tell()
-            except BadImage as error:
-                yield position, BadImage(str(error))
-                continue
-            if saved := cache.get(digest):
-                yield position, Measured.from_bytes(saved)
-            else:
-                job.append(_File(position, path, mask, digest))
-                job_bytes += size
-            if len(job) >= _FILES_A_JOB or job_bytes >= _BYTES_A_JOB:
-                running.append((job, pool.submit(_measure, job, describer)))
-                job, job_bytes = [], 0
-            while running and (len(running) > 4 * threads or running[0][1].done()):
-                yield from oldest()
-        running.append((job, pool.submit(_measure, job, describer)))
-        while running:
-            yield from oldest()
-    finally:
-        pool.shutdown(cancel_futures=True)
+                    read_header(file)  # refuses a whole slide before its gigabytes are read
+            usable[position] = (path,) if mask_of is None else (path, mask_of(position))
+        except BadImage as error:
+            refused[position] = BadImage(str(error))
+    digests = digests_of((path for files in usable.values() for path in files), cache)
+    yield from refused.items()
+    for position, files in usable.items():
+        try:
+            digest = joint_digest(files, digests)
+        except BadImage as error:
+            yield position, error
+            continue
+        if saved := cache.get(digest):
+            yield position, Measured.from_bytes(saved)
+        else:
+            new.append(_File(position, files, digest))
+    yield from _measure_new(new, describer, cache)
 
 
-def _digest(file: BinaryIO, mask: Path | None) -> bytes:
-    if os.fstat(file.fileno()).st_size > _LARGE:
-        read_header(file)  # refuses a whole slide before its gigabytes are read
-    file.seek(0)
-    digest = hashlib.sha256()
-    while block := file.read(2**18):
-        digest.update(block)
-    if mask is not None:
-        digest.update(mask_digest(mask))
-    return digest.digest()
+def _measure_new(new: list[_File], describer: Describer, cache: Cache) -> Iterator[tuple[int, Outcome]]:
+    """Large images are put off, and take turns at the end, so that memory does not grow with the cores."""
+    sizes = [max(size_of(file.paths[0]), _LEAST_BYTES) for file in new]
+    jobs = [new[some] for some in batches(sizes, np.clip(sum(sizes) / 100, *_BYTES_A_JOB))]
+    for small in (True, False):
+        reads = [*describer.reads, *(path for job in jobs for file in job for path in file.paths)]
+        work, large = partial(_measure, describer, small), []
+        processes = small and describer.model is None  # a network uses every core itself
+        with closing(spread(work, jobs, len(jobs), threads=small, processes=processes, reads=reads)) as results:
+            for job, outcomes in zip(jobs, results, strict=True):
+                large += [[file] for file in job if file.position not in outcomes]
+                for file in job:
+                    if isinstance(measured := outcomes.get(file.position), Measured):
+                        cache.put(file.digest, measured.to_bytes())
+                yield from outcomes.items()
+        jobs = large
 
 
-def _measure(files: list[_File], describer: Describer) -> dict[int, Measured | BadImage]:
+def _measure(describer: Describer, only_small: bool, files: list[_File]) -> dict[int, Outcome]:
     """Images of one size and kind are described together."""
-    outcomes: dict[int, Measured | BadImage] = {}
+    outcomes: dict[int, Outcome] = {}
     waiting: dict[tuple[object, ...], list[tuple[int, Picture, Ints | None]]] = defaultdict(list)
 
     def describe_waiting() -> None:
@@ -130,31 +116,33 @@ def _measure(files: list[_File], describer: Describer) -> dict[int, Measured | B
                 outcomes.update(dict.fromkeys(positions, BadImage(str(error))))
 
     for file in files:
-        with ExitStack() as turn:
-            try:
-                picture, nuclei = _decode(file, turn)
-            except BadImage as error:
-                outcomes[file.position] = BadImage(str(error))  # without the traceback, which holds pixels
-                continue
-            kind = (picture.pixels.shape, picture.pixels.dtype, picture.channels)
-            waiting[kind].append((file.position, picture, nuclei))
-            del picture, nuclei
-            if sum(len(alike) * alike[0][1].pixels.size for alike in waiting.values()) > _VALUES_A_BATCH:
-                describe_waiting()
+        try:
+            decoded = _decode(file, only_small)
+        except BadImage as error:
+            outcomes[file.position] = BadImage(str(error))  # without the traceback, which holds pixels
+            continue
+        if decoded is not None:
+            picture, nuclei = decoded
+            waiting[picture.pixels.shape, picture.pixels.dtype, picture.channels].append(
+                (file.position, picture, nuclei)
+            )
+            del decoded, picture, nuclei
+        if sum(len(alike) * alike[0][1].pixels.size for alike in waiting.values()) > _VALUES_A_BATCH:
+            describe_waiting()
     describe_waiting()
     return outcomes
 
 
-def _decode(source: _File, turn: ExitStack) -> tuple[Picture, Ints | None]:
-    with opened(source.path) as file:
+def _decode(source: _File, only_small: bool) -> tuple[Picture, Ints | None] | None:
+    image, *masks = source.paths
+    with opened(image) as file:
         header = read_header(file)
-        if header.values > _LARGE:
-            turn.enter_context(_one_large_image)
-        picture, nuclei = header.decode(), None
-        if source.mask is not None:
-            nuclei = read_mask(source.mask, picture.pixels.shape[:2])
-        if _digest(file, source.mask) != source.digest:
-            raise BadImage("it changed while it was read. Run the command again")
+        if only_small and header.values > _LARGE:
+            return None
+        picture = header.decode()
+    nuclei = read_mask(masks[0], picture.pixels.shape[:2]) if masks else None
+    if joint_digest(source.paths, {path: digest_of(path) for path in source.paths}) != source.digest:
+        raise BadImage("it changed while it was read. Run the command again")
     return picture, nuclei
 
 

@@ -8,7 +8,7 @@ from fewlabels.core.decision import Objective
 from fewlabels.core.errors import InputError
 from fewlabels.core.outputs import check_writable, whole_folder
 from fewlabels.core.scale import Kind
-from fewlabels.learners.settings import check_count
+from fewlabels.core.workers import workers
 from fewlabels.studies.comparison import Comparison, run_comparison
 from fewlabels.studies.datasets import first_table, read_data_sets
 from fewlabels.studies.design import Design, methods_of
@@ -71,7 +71,7 @@ def compare(
         What the loop aims at, and what methods are ranked by.
     random_state : int
     jobs : int
-        The most processes to use, or -1 for one a core. The results do not depend on it.
+        How many cores to use, or -1 for all. The results do not depend on it. For a cluster, see `workers`.
     reuse : bool
         Whether to keep finished runs in the user's cache folder, and to take them from there.
     out : path, optional
@@ -94,15 +94,14 @@ def compare(
     if strategies is None:
         strategies = "auto" if design.raters else ("auto", "uncertainty", "pal", "coa")
     methods_of(strategies, "auto" if learners is None else learners)
-    if jobs != -1:
-        check_count("jobs", jobs)
     if out is not None:
         check_out(Path(out))
-    validations = [CrossValidation(data_set, design) for data_set in read_data_sets(data, labels, kind)]
-    if learners is None:
-        bags = any(validation.data.items.instances is not None for validation in validations)
-        learners = "auto" if design.raters or bags else ("auto", "logistic")
-    comparison = run_comparison(validations, methods_of(strategies, learners), design, jobs, reuse, first_table(data))
+    with workers(jobs):
+        validations = [CrossValidation(data_set, design) for data_set in read_data_sets(data, labels, kind)]
+        if learners is None:
+            bags = any(validation.data.items.instances is not None for validation in validations)
+            learners = "auto" if design.raters or bags else ("auto", "logistic")
+        comparison = run_comparison(validations, methods_of(strategies, learners), design, reuse, first_table(data))
     if out is not None:
         from fewlabels.report.comparison_page import write_comparison
 

@@ -36,12 +36,15 @@ class Comparison:
         By data set. With several, "(all)" comes first, and counts each alike.
     reused : int
         How many runs an earlier comparison had already played.
+    shared : bool
+        Whether other processes could play runs. Pixels and large bags are read on demand, by this one alone.
     """
 
     design: Design
     validations: Sequence[CrossValidation]
     results: dict[str, Results]
     reused: int
+    shared: bool
     like: Any = None
 
     def __repr__(self) -> str:
@@ -163,7 +166,6 @@ def run_comparison(
     validations: Sequence[CrossValidation],
     methods: dict[Method, tuple[Strategy, Any]],
     design: Design,
-    jobs: int,
     reuse: bool,
     like: Any = None,
 ) -> Comparison:
@@ -199,9 +201,8 @@ def run_comparison(
         for method, key in keys.items():
             whole = None if key is None else f"{key} {protocol} {policies.get(method)}".encode()
             plan[fold, method] = Planned(whole, partial(run, validation, fold, method))
-    # Pixels and instances are read on demand, by this process.
-    alone = seeing or any(validation.data.items.instances is not None for validation in validations)
-    played, reused = play_all(list(plan.values()), 1 if alone else jobs)
+    shared = not seeing and all(validation.portable for validation in validations)
+    played, reused = play_all(list(plan.values()), shared)
     figures = dict(zip(plan, played, strict=True))
 
     measure, results = "balanced_accuracy" if design.objective == "balanced" else "accuracy", {}
@@ -211,4 +212,4 @@ def run_comparison(
         results[name] = Results(name, validation.labels, [scores], [validation.overlap], measure)
     if len(results) > 1:
         results = {ALL: Results.together(ALL, list(results.values())), **results}
-    return Comparison(design, validations, results, reused, like)
+    return Comparison(design, validations, results, reused, shared, like)

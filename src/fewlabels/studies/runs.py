@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from fewlabels.active.loop import ActiveLearner
 from fewlabels.active.strategies import Strategy
@@ -18,6 +16,7 @@ from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.progress import showing
 from fewlabels.core.roc import roc
+from fewlabels.core.threads import serial_libraries
 from fewlabels.studies.design import Method
 from fewlabels.studies.policies import Policy
 from fewlabels.studies.simulation import play
@@ -59,7 +58,7 @@ class Run:
                 objective=self.objective,
                 consensus="majority" if self.policy and self.policy.votes and pool.features.size else "auto",
             )
-            with _thread_pools().limit(limits=1), showing(None):
+            with serial_libraries(), showing(None):
                 for notes in self._rounds(loop):
                     rounds.append({**notes, **score(_tested(loop, test), split.test_truth)})
         except Exception as error:
@@ -91,11 +90,6 @@ def _tested(loop: ActiveLearner, test: Items) -> Predictions:
         return loop.predictions(test)
     every = loop.predictions()
     return Predictions(test.ids, every.proba[test.ids], scale, every.class_weights)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def score(predictions: Predictions, truth: Ints) -> dict[str, float]:

@@ -1,15 +1,9 @@
-"""Plays many runs: on several cores where that pays, and never twice."""
+"""Plays many runs: shared among the workers, and never twice."""
 
 import json
-import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
-from hashlib import sha256
-from importlib.metadata import version
-from pathlib import Path
-from time import monotonic
 from typing import Any
 
 import joblib
@@ -17,15 +11,14 @@ import joblib
 from fewlabels.active.strategies import STRATEGIES
 from fewlabels.core.cache import Cache
 from fewlabels.core.progress import track
+from fewlabels.core.release import release
+from fewlabels.core.workers import spread
 from fewlabels.learners import LEARNERS
 from fewlabels.learners.registry import WRAPPERS
 from fewlabels.modelfile.methods import Methods, Unsavable
 from fewlabels.studies.runs import Figures, Run
 
-WORTH_WORKERS = 10.0
-"""Seconds of work left, past which workers repay the few seconds that they take to start."""
-
-_RUNS_A_WORKER = 32
+_AHEAD = 8  # one method may take many times as long as the next
 _METHODS = Methods([LEARNERS, WRAPPERS, STRATEGIES])
 
 
@@ -40,53 +33,24 @@ class Planned:
 def method_key(strategy: Any, learner: Any) -> str | None:
     """A digest of a method's settings and code. None for the caller's own code, whose changes cannot be seen."""
     try:
-        return joblib.hash((_code(), _METHODS.to_plain((strategy, learner))), "sha1")
+        return joblib.hash((release(), _METHODS.to_plain((strategy, learner))), "sha1")
     except Unsavable:
         return None
 
 
-@cache
-def _code() -> str:
-    digest = sha256(str([version(name) for name in ("numba", "numpy", "polars", "scikit-learn", "scipy")]).encode())
-    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(file.read_bytes())
-    return digest.hexdigest()
+def play_all(plan: Sequence[Planned], shared: bool) -> tuple[list[Figures], int]:
+    """The figures of each run, in order, and how many of them an earlier comparison had kept.
 
-
-def play_all(plan: Sequence[Planned], jobs: int) -> tuple[list[Figures], int]:
-    """The figures of each run, in order, and how many of them an earlier comparison had kept."""
+    Runs that cannot be `shared` with other processes are all played in this one.
+    """
     with Cache("comparisons") as store:
         kept = {place: run.key and store.get(run.key) for place, run in enumerate(plan)}
         figures = {place: json.loads(text) for place, text in kept.items() if text}
-        left = [(place, run) for place, run in enumerate(plan) if place not in figures]
-        with closing(_played(left, jobs)) as finished:
-            for place, figures[place] in track(finished, "Playing runs", len(left)):
+        left = [place for place in range(len(plan)) if place not in figures]
+        runs = (plan[place].make() for place in left)
+        with closing(spread(Run.play, runs, len(left), ahead=_AHEAD) if shared else (r.play() for r in runs)) as played:
+            for outcome, place in zip(track(played, "Playing runs", len(left)), left, strict=True):
+                figures[place] = outcome
                 if key := plan[place].key:
-                    store.put(key, json.dumps(figures[place]).encode())
+                    store.put(key, json.dumps(outcome).encode())
     return [figures[place] for place in range(len(plan))], len(plan) - len(left)
-
-
-def _played(runs: list[tuple[int, Planned]], jobs: int) -> Generator[tuple[int, Figures], None, None]:
-    """Play in this process until the work proves long, and then hand the rest to workers."""
-    start, workers = monotonic(), joblib.effective_n_jobs(jobs)
-    for done, (place, run) in enumerate(runs, start=1):
-        yield _play(place, run.make())
-        spent, left = monotonic() - start, len(runs) - done
-        # The first runs load compiled code, so they make the rest look slower than they are.
-        if min(workers, left) > 1 and spent >= WORTH_WORKERS / 5 and spent / done * left >= WORTH_WORKERS:
-            yield from _in_workers(runs[done:], min(workers, left))
-            return
-
-
-def _in_workers(runs: list[tuple[int, Planned]], workers: int) -> Iterator[tuple[int, Figures]]:
-    """Runs are made here, a lot at a time. joblib would draw on a generator in a thread that Ctrl-C breaks."""
-    lot = _RUNS_A_WORKER * workers
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*task", module="joblib")  # on those that Ctrl-C cancels
-        for start in range(0, len(runs), lot):
-            made = [joblib.delayed(_play)(place, run.make()) for place, run in runs[start : start + lot]]
-            yield from joblib.Parallel(workers, return_as="generator_unordered", max_nbytes=None)(made)
-
-
-def _play(place: int, run: Run) -> tuple[int, Figures]:
-    return place, run.play()

@@ -27,6 +27,7 @@ from fewlabels.tables.headers import position_names
 MOST_TESTED = 2000
 
 _FEWEST_GOLD = 20
+_MOST_SENT = 2**23  # numbers in all the bags, of which each run under way has a copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +154,14 @@ class CrossValidation:
     def _grouped(self) -> bool:
         return self.data.items.group is not None or self.data.items.bag is not None
 
+    @cached_property
+    def portable(self) -> bool:
+        """Whether a split holds all its data, and so can be sent to another process."""
+        items = self.data.items
+        if items.instances is None:
+            return True
+        return int(instances_of(items).sizes[self.data.rows].sum()) * items.features.shape[1] <= _MOST_SENT
+
     def with_pixels(self, fold: Fold) -> Split:
         """The fold's split, for a learner that reads images. It cannot be sent to another process."""
         split, whole = self.split(fold), self.data.items
@@ -186,10 +195,11 @@ class CrossValidation:
         return factorize(self.data.items.units[rows])[0] if self._grouped else None
 
     def _bags(self, rows: Ints) -> Items:
-        """Their instances are unscaled, and are read on demand."""
+        """Their instances are unscaled. Many are read on demand."""
         items, whole = self.data.items, instances_of(self.data.items)
         sizes = whole.sizes[rows]
-        instances = Instances(sizes, lambda at: whole[int(rows[at])], lambda at: numbered(str(at), sizes[at]))
+        read = [whole[row] for row in rows.tolist()].__getitem__ if self.portable else lambda at: whole[int(rows[at])]
+        instances = Instances(sizes, read, lambda at: numbered(str(at), sizes[at]))
         ids, features = np.arange(len(rows)), items.features[rows]
         names = tuple(position_names(features.shape[1]))
         recipe = identity_recipe(names)

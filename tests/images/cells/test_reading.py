@@ -158,7 +158,6 @@ def test_the_masks_option_is_suggested(study):
 
 
 def test_the_cache_goes_by_content_and_resumes(study, monkeypatch, tissue):
-    monkeypatch.setattr(measuring, "_LARGE_FILE", 0)
     read(study / "a.tif", study)
     measured, measure = [], measuring.measure
     monkeypatch.setattr(measuring, "measure", lambda scene, name: measured.append(scene.paths.mask) or measure(scene))

@@ -26,7 +26,7 @@ class _Samples(TiffScene):
 
     def __init__(self, path: Path, listed: bool) -> None:
         super().__init__(path, flat=False)
-        depth = self.depth
+        self._options, depth = (listed,), self.depth
         with opened(path) as file:
             tiff = open_tiff(file)
             check_last_page(tiff)

@@ -1,12 +1,12 @@
-"""The marker means and shapes of every cell: from the cache where they are there, and otherwise on all cores."""
+"""The marker means and shapes of every cell: from the cache where they are there, or else by the workers."""
 
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -16,14 +16,13 @@ from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.cache import Cache
 from fewlabels.core.progress import track
 from fewlabels.core.threads import mapped
+from fewlabels.core.workers import spread
 from fewlabels.images.cells.files import BAND, bands, read_mask
 from fewlabels.images.cells.scene import CellScene
+from fewlabels.images.contents import digests_of, joint_digest
 from fewlabels.images.picture import BadImage
-from fewlabels.images.reading import opened
-from fewlabels.images.slides.scene import stamp_of
 
 _WORTH_THREADS = 2**18
-_LARGE_FILE = 2**26
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,14 @@ class Measured:
 
 def measure_images(scenes: Mapping[str, CellScene], cache: Cache) -> Iterator[tuple[str, Measured | BadImage]]:
     """The outcome for each image, in any order."""
-    digests, keys = _digests({path for scene in scenes.values() for path in _paths(scene)}, cache), {}
+    digests, keys = digests_of((path for scene in scenes.values() for path in _paths(scene)), cache), {}
     for name, scene in scenes.items():
-        if unread := [path for path in _paths(scene) if isinstance(digests[path], BadImage)]:
-            yield name, BadImage(f"of {unread[0].name}, {digests[unread[0]]}")
+        try:
+            content = joint_digest(_paths(scene), digests)
+        except BadImage as error:
+            yield name, error
             continue
-        parts = [digests[scene.paths.mask], *((digests[file.path], channel) for file, channel in scene.planes)]
-        key = hashlib.sha256(json.dumps(parts).encode()).digest()
+        key = hashlib.sha256(content + json.dumps([channel for _, channel in scene.planes]).encode()).digest()
         if saved := cache.get(key):
             yield name, Measured.from_bytes(saved)
         else:
@@ -63,13 +63,15 @@ def measure_images(scenes: Mapping[str, CellScene], cache: Cache) -> Iterator[tu
     # Small images share the cores. A large one has them all in its turn, so that memory does not grow with them.
     small = [name for name in keys if len(keys) > 1 and np.prod(scenes[name].size) <= BAND]
     large = sorted(set(keys) - set(small))
-    shared = (
-        track(mapped(_tried, [scenes[name] for name in small], True), "Measuring cells", len(small)) if small else ()
-    )
-    for name, outcome in zip(small + large, chain(shared, (_tried(scenes[name], name) for name in large)), strict=True):
-        if isinstance(outcome, Measured):
-            cache.put(keys[name], outcome.to_bytes())
-        yield name, outcome
+    for names, shared in ((small, True), (large, False)):
+        jobs = [(scenes[name], "" if shared else name) for name in names]
+        reads = [path for name in names for path in _paths(scenes[name])]
+        with closing(spread(_tried, jobs, len(jobs), threads=shared, processes=shared, reads=reads)) as outcomes:
+            done = track(outcomes, "Measuring cells", len(jobs)) if shared else outcomes
+            for outcome, name in zip(done, names, strict=True):
+                if isinstance(outcome, Measured):
+                    cache.put(keys[name], outcome.to_bytes())
+                yield name, outcome
 
 
 def measure(scene: CellScene, name: str = "") -> Measured:
@@ -97,32 +99,12 @@ def measure(scene: CellScene, name: str = "") -> Measured:
     return Measured(cells.numbers, centres, shapes.astype(np.float32), totals.T.clip(-1e38, 1e38).astype(np.float32))
 
 
-def _tried(scene: CellScene, name: str = "") -> Measured | BadImage:
+def _tried(job: tuple[CellScene, str]) -> Measured | BadImage:
     try:
-        return measure(scene, name)
+        return measure(*job)
     except BadImage as error:
         return BadImage(str(error))  # without the traceback, which holds pixels
 
 
 def _paths(scene: CellScene) -> list[Path]:
     return [scene.paths.mask, *(file.path for file, _ in scene.planes)]
-
-
-def _digests(paths: set[Path], cache: Cache) -> dict[Path, str | BadImage]:
-    """The hash of each file's content. That of a large file is remembered for as long as the file is untouched."""
-    stamps = {path: stamp_of(path).encode() for path in paths if path.is_file() and path.stat().st_size > _LARGE_FILE}
-    digests: dict[Path, str | BadImage] = {p: saved.decode() for p in stamps if (saved := cache.get(stamps[p]))}
-    new = sorted(paths - set(digests))
-    for path, digest in zip(new, track(mapped(_digest, new, True), "Reading files", len(new)), strict=True):
-        digests[path] = digest
-        if path in stamps and isinstance(digest, str):
-            cache.put(stamps[path], digest.encode())
-    return digests
-
-
-def _digest(path: Path) -> str | BadImage:
-    try:
-        with opened(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    except BadImage as error:
-        return BadImage(str(error))

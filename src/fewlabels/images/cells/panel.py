@@ -9,10 +9,10 @@ from typing import Self
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.images.channel_names import distinct, numbered
 from fewlabels.images.picture import BadImage
-from fewlabels.tables.delimited import utf8_bytes
 from fewlabels.tables.headers import name_key
 from fewlabels.tables.read import read_table
 from fewlabels.tables.table import Table
+from fewlabels.tables.text import utf8_bytes
 
 Channels = dict[str, int]
 """The markers of one image, each with the position of its channel."""

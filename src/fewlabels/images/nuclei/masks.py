@@ -1,6 +1,5 @@
 """The user's own masks of nuclei."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,12 +38,6 @@ def pair_nuclei(folder: Path, names: list[str], masks: Path) -> tuple[list[str],
         return masks / pairs[name]
 
     return names, mask_of
-
-
-def mask_digest(path: Path) -> bytes:
-    """The SHA-256 of the file."""
-    with _named(path), opened(path) as file:
-        return hashlib.sha256(file.read()).digest()
 
 
 def read_mask(path: Path, shape: tuple[int, ...]) -> Ints:

@@ -1,18 +1,13 @@
-"""Which files make up each slide, and a digest of their content."""
+"""Which files make up each slide."""
 
-import hashlib
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from fewlabels.core.cache import Cache
+from fewlabels.images.contents import stamp_of
 from fewlabels.images.picture import BadImage
-from fewlabels.images.reading import opened
 from fewlabels.images.slides.scanner_scene import ScannerScene
-from fewlabels.images.slides.scene import stamp_of
-
-_SETTLED_SECONDS = 3  # a file's times may be too coarse to show a second change sooner than this
 
 
 def slide_files(folder: Path, names: Sequence[str], cache: Cache) -> dict[str, list[Path]]:
@@ -45,18 +40,3 @@ def _series(path: Path, cache: Cache) -> str:
             cache.put(key, uid := ScannerScene(path).series.encode())
         return uid.decode()
     return ""
-
-
-def digest_of(files: Sequence[Path], cache: Cache) -> bytes:
-    """A digest of the content. A file with the size and the times that it had is not read again."""
-    whole = hashlib.sha256()
-    for path in files:
-        with opened(path) as file:
-            key = f"digest {stamp_of(path)}".encode()
-            if not (digest := cache.get(key)):
-                settled = time.time() - path.stat().st_mtime > _SETTLED_SECONDS
-                digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
-                if settled:
-                    cache.put(key, digest)
-        whole.update(digest)
-    return whole.digest()

@@ -1,26 +1,27 @@
-"""The features of all tiles: from the cache where they are there, and otherwise a block at a time on all cores."""
+"""The features of all tiles: from the cache where they are there, and otherwise a block to each worker."""
 
 import hashlib
-from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from fewlabels.core.arrays import Bools, Floats, Ints, chunks
+from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.cache import Cache
 from fewlabels.core.progress import track
 from fewlabels.core.spill import let_go
-from fewlabels.core.threads import mapped
+from fewlabels.core.workers import spread
 from fewlabels.images.describer import Describer
+from fewlabels.images.finding import SLIDE_SUFFIXES
 from fewlabels.images.picture import BadImage, Pixels
+from fewlabels.images.registry import NUCLEI
 from fewlabels.images.slides.grid import blocks, touched
 from fewlabels.images.slides.memory import Memory
-from fewlabels.images.slides.survey import Scenes, Slide
+from fewlabels.images.slides.opening import Scenes
+from fewlabels.images.slides.survey import Slide
 
 _MASKS = Memory(2**28)
-_AHEAD = 96  # blocks, so that results do not pile up while a slow disk takes them
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class _Block:
     tiles: Ints
     start: int
     key: bytes
+
+    def alone(self) -> Slide:
+        """The slide with only these tiles, which is all that a worker needs."""
+        return replace(self.slide, rows=self.slide.rows[self.tiles], columns=self.slide.columns[self.tiles])
 
 
 @dataclass(frozen=True)
@@ -58,20 +63,21 @@ class Measurer:
                     waiting.append(_Block(slide, tiles, start, key))
             start += len(slide.rows)
 
-        def attempt(block: _Block) -> tuple[Floats, Bools] | None:
-            try:
-                return None if block.slide.name in faults else self._measured(block)
-            except BadImage as error:
-                faults[block.slide.name] = str(error)
-                return None
-
-        def attempts() -> Generator[tuple[Floats, Bools] | None, None, None]:
-            for some in chunks(len(waiting), 1, _AHEAD):
-                yield from mapped(attempt, waiting[some], threaded=len(waiting) > 1)
-
-        with closing(attempts()) as outcomes:
+        # Threads share the decoded pixels, and so the memory. Only finding nuclei holds the GIL for most of its time.
+        in_parts = all(
+            slide.small or slide.name.lower().endswith((".tif", ".tiff", *SLIDE_SUFFIXES)) for slide in slides
+        )
+        processes = NUCLEI in self.describer.sets and in_parts and not (self.masks or self.describer.model)
+        reads = [*self.describer.reads, *(self.scenes.folder / slide.name for slide in slides)]
+        reads += [path for path, _ in self.masks.values()]
+        jobs = (None if block.slide.name in faults else block.alone() for block in waiting)
+        with closing(
+            spread(self._tried, jobs, len(waiting), threads=True, processes=processes, reads=reads)
+        ) as outcomes:
             for outcome, block in zip(track(outcomes, "Measuring blocks of tiles", len(waiting)), waiting, strict=True):
-                if outcome is not None:
+                if isinstance(outcome, str):
+                    faults.setdefault(block.slide.name, outcome)
+                elif outcome is not None:
                     values, intact = outcome
                     rows = block.start + block.tiles[intact]
                     let_go(scattered=True)
@@ -81,10 +87,15 @@ class Measurer:
         let_go()
         return done
 
-    def _measured(self, block: _Block) -> tuple[Floats, Bools]:
-        """The features of the block's tiles that are intact, and which those are."""
-        slide, side = block.slide, block.slide.side
-        rows, columns = slide.rows[block.tiles], slide.columns[block.tiles]
+    def _tried(self, slide: Slide | None) -> tuple[Floats, Bools] | str | None:
+        try:
+            return None if slide is None else self._measured(slide)
+        except BadImage as error:
+            return str(error)
+
+    def _measured(self, slide: Slide) -> tuple[Floats, Bools]:
+        """The features of the tiles that are intact, and which those are."""
+        side, rows, columns = slide.side, slide.rows, slide.columns
         row, column = int(rows.min()), int(columns.min())
         rows, columns = rows - row, columns - column
         shape = int(rows.max()) + 1, int(columns.max()) + 1

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from fewlabels.core.errors import InputError
@@ -13,7 +14,22 @@ from fewlabels.images.slides.picture_scene import PictureScene
 from fewlabels.images.slides.scanner_scene import ScannerScene, openslide_for
 from fewlabels.images.slides.scene import LayeredScene
 
+OPEN_AT_ONCE = 16
+
 _PLAIN_TIFFS = (".btf", ".qptiff")
+
+
+class Scenes:
+    """From a name below a folder to its scene, as `scene_of` gives it. Each process keeps its latest ones open."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._scene = folder, lru_cache(OPEN_AT_ONCE)(scene_of)
+
+    def __call__(self, name: str) -> LayeredScene:
+        return self._scene(self.folder / name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Scenes, (self.folder,)
 
 
 def open_scene(path: str | os.PathLike[str], slide_mpp: float | None = None) -> LayeredScene:

@@ -4,8 +4,9 @@ import json
 import math
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from contextlib import closing
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError
 from fewlabels.core.progress import track
 from fewlabels.core.threads import mapped
+from fewlabels.core.workers import spread
+from fewlabels.images.contents import stamp_of
 from fewlabels.images.picture import BadImage, Pixels
 from fewlabels.images.slides.memory import Memory
 from fewlabels.images.slides.resampling import resampled, source_span
@@ -36,10 +39,15 @@ class LayeredScene(ABC):
 
     mpp: float | None = None
     channels: tuple[str, ...] = ()
+    _options: tuple[object, ...] = ()
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._stamp = stamp_of(path)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process opens the file again, with the `_options` that follow the path."""
+        return type(self), (self.path, *self._options), {"mpp": self.mpp, "channels": self.channels}
 
     @property
     @abstractmethod
@@ -78,56 +86,62 @@ class LayeredScene(ABC):
         return pixels
 
     def salvage(
-        self, x: int, y: int, width: int, height: int, shrink: float = 1, only: Only = None, task: str = ""
+        self, x: int, y: int, width: int, height: int, shrink: float = 1, only: Only = None
     ) -> tuple[Pixels, list[Box]]:
-        """As `read`, with the full-resolution boxes that could not be read. A `task` names it in the progress."""
+        """As `read`, with the full-resolution boxes that could not be read."""
         level = max(k for k, scale in enumerate(self._scales) if k == 0 or scale <= 1.01 * shrink)
         if level < len(self.layout[0]):
-            return self._painted(level, (x, y, width, height), shrink, only, task)
+            return self._painted(level, (x, y, width, height), shrink, only)
         self._overview()
-        return self._painted(level, (x, y, width, height), shrink, only, task)[0], _OVERVIEW_DAMAGE.get(self._stamp, [])
+        return self._painted(level, (x, y, width, height), shrink, only)[0], _OVERVIEW_DAMAGE.get(self._stamp, [])
 
     def glance(self, shrink: int) -> tuple[Pixels, list[Box]]:
         """The whole image, as from `salvage`, but only to find the tissue in: a rougher copy may stand in."""
         return self.salvage(0, 0, *self.size, shrink)
 
     def _painted(
-        self, level: int, area: Sequence[float], shrink: float, only: Only, task: str
+        self, level: int, area: Sequence[float], shrink: float, only: Only, task: str = ""
     ) -> tuple[Pixels, list[Box]]:
+        """Long work has a `task`, which names it in the progress. Any cluster then shares it."""
         x, y, width, height = area
         columns, rows = (max(0, math.ceil(round(side / shrink, 6))) for side in (width, height))
-        depth = self.layout[2] if only is None else len(only)
-        scale, damage = self._scales[level], list[Box]()
-        factor = shrink / scale
-        pixels = np.full((rows, columns, depth), self._background, self.dtype)
-
-        def paint(piece: Box) -> None:
-            left, top, right, bottom = piece
-            if factor > _LARGEST_STEP:  # one pixel may cover more than fits in memory
-                area = x + left * shrink, y + top * shrink, (right - left) * shrink, (bottom - top) * shrink
-                finer, damaged = self._painted(level, area, shrink / 8, only, "")
-                pixels[top:bottom, left:right] = resampled(finer, 0, 0, right - left, bottom - top, 8)
-                damage.extend(damaged)
-                return
-            start = (x + left * shrink) / scale, (y + top * shrink) / scale
-            (x0, x1), (y0, y1) = (
-                source_span(start[0], right - left, factor),
-                source_span(start[1], bottom - top, factor),
-            )
-            source = self._padded(level, (x0, y0, x1, y1), only, damage)
-            part = resampled(source, start[0] - x0, start[1] - y0, right - left, bottom - top, factor)
-            pixels[top:bottom, left:right] = part
-
+        depth, factor = self.layout[2] if only is None else len(only), shrink / self._scales[level]
+        pixels, damage = np.full((rows, columns, depth), self._background, self.dtype), []
         across, down = _inside(x, columns, self.size[0], shrink), _inside(y, rows, self.size[1], shrink)
         high = max(1, min(len(down), int(_PIECE_ROWS * min(1, 4 / depth) / factor)))
         wide = max(1, int(_PIECE_VALUES / depth / high / max(1, factor) ** 2))
         pieces = [
             (a, b, min(a + wide, across.stop), min(b + high, down.stop)) for b in down[::high] for a in across[::wide]
         ]
-        done: Iterable[None] = mapped(paint, pieces, threaded=len(pieces) > 4)
-        for _ in track(done, task, len(pieces)) if task else done:
-            pass
+        paint = partial(self._piece, level, (x, y), shrink, only, [])
+        if task:
+            parts = spread(paint, pieces, threads=True, processes=False, reads=[self.path])
+        else:
+            parts = mapped(paint, pieces, threaded=len(pieces) > 4)
+        with closing(parts):
+            done = track(parts, task, len(pieces)) if task else parts
+            for (part, damaged), (left, top, right, bottom) in zip(done, pieces, strict=True):
+                pixels[top:bottom, left:right] = part
+                damage += damaged
         return pixels, damage
+
+    def _piece(
+        self, level: int, origin: tuple[float, float], shrink: float, only: Only, so_far: list[Box], piece: Box
+    ) -> tuple[Pixels, list[Box]]:
+        """A box of the smaller view, with its damage. Once there is much damage `so_far`, it is no longer cornered."""
+        left, top, right, bottom = piece
+        x, y, columns, rows = origin[0] + left * shrink, origin[1] + top * shrink, right - left, bottom - top
+        scale = self._scales[level]
+        factor = shrink / scale
+        if factor > _LARGEST_STEP:  # one pixel may cover more than fits in memory
+            finer, damage = self._painted(level, (x, y, columns * shrink, rows * shrink), shrink / 8, only)
+            return resampled(finer, 0, 0, columns, rows, 8), damage
+        (x0, x1), (y0, y1) = source_span(x / scale, columns, factor), source_span(y / scale, rows, factor)
+        damage = so_far[:_MOST_DAMAGES]
+        known = len(damage)
+        source = self._padded(level, (x0, y0, x1, y1), only, damage)
+        so_far += damage[known:]
+        return resampled(source, x / scale - x0, y / scale - y0, columns, rows, factor), damage[known:]
 
     @cached_property
     def _background(self) -> float:
@@ -203,12 +217,6 @@ class LayeredScene(ABC):
 def chosen(pixels: Pixels, only: Only) -> Pixels:
     """All channels, or only some."""
     return pixels if only is None else pixels[..., list(only)]
-
-
-def stamp_of(path: Path) -> str:
-    """What changes whenever the file does."""
-    status = path.stat()
-    return ascii((str(path.resolve()), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
 def _inside(start: float, steps: int, side: int, shrink: float) -> range:

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +14,18 @@ from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.progress import track
 from fewlabels.core.threads import mapped
+from fewlabels.core.workers import spread
+from fewlabels.images.contents import digests_of, joint_digest, size_of
 from fewlabels.images.notes import sort_kinds
 from fewlabels.images.picture import BadImage
 from fewlabels.images.slides.cutting import Cut
-from fewlabels.images.slides.files import digest_of
 from fewlabels.images.slides.grid import tissue_grid
-from fewlabels.images.slides.scene import LayeredScene
+from fewlabels.images.slides.opening import Scenes
 
 MOST_NUMBERS = 2_000_000_000
 """A learner has all tiles' features in memory together. This many take 8 GB."""
 
 _SMALL_FILE = 2**23
-
-Scenes = Callable[[str], LayeredScene]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +44,17 @@ class Slide:
 
 def open_all(files: dict[str, list[Path]], scenes: Scenes, cache: Cache, faults: dict[str, str]) -> list[Slide]:
     """What each slide says of itself. One that cannot be opened goes to `faults`."""
-    slides = []
+    slides, digests = [], digests_of((path for paths in files.values() for path in paths), cache)
     for name in track(files, "Opening slides", len(files)):
         try:
-            digest = digest_of(files[name], cache)
+            digest = joint_digest(files[name], digests)
             if not (said := cache.get(digest)):
                 cache.put(digest, said := json.dumps([scenes(name).mpp, scenes(name).channels]).encode())
         except BadImage as error:
             faults[name] = str(error)
             continue
         mpp, channels = json.loads(said)
-        small = sum(path.stat().st_size for path in files[name]) < _SMALL_FILE
+        small = sum(map(size_of, files[name])) < _SMALL_FILE
         slides.append(Slide(name, digest, mpp, tuple(channels), small))
     return slides
 
@@ -74,30 +73,24 @@ def with_tiles(
     slides = [replace(slide, side=cut.side(slide.mpp)) for slide in slides]
     keys = [slide.digest + b"grid %d" % slide.side for slide in slides]
     saved = list(map(cache.get, keys))
-
-    def grid_of(at: int) -> tuple[Bools, bool] | str:
-        """The grid and whether to keep it, or the fault."""
-        if packed := saved[at]:
-            rows, columns = np.frombuffer(packed[:8], "<u4").tolist()
-            bits = np.unpackbits(np.frombuffer(packed[8:], np.uint8), count=rows * columns)
-            return bits.view(bool).reshape(rows, columns), False
-        try:
-            grid, damaged = tissue_grid(scenes(slides[at].name), slides[at].side)
-        except BadImage as error:
-            return str(error)
-        return grid, not damaged
-
+    new = [slide for slide, packed in zip(slides, saved, strict=True) if not packed]
+    # Large slides take turns, and each has all the cores for its pixels. A lone one has all of a cluster's.
+    survey, reads = partial(_survey, scenes), [scenes.folder / slide.name for slide in new]
+    if len(new) == 1:
+        outcomes = mapped(survey, new, threaded=False)
+    else:
+        outcomes = spread(survey, new, threads=all(slide.small for slide in new), processes=False, reads=reads)
     found, tiles = [], 0
-    # Large slides take turns, and each has all the cores for its pixels.
-    threaded = saved.count(None) > 1 and all(slide.small for slide in slides)
-    with closing(mapped(grid_of, range(len(slides)), threaded)) as outcomes:  # type: ignore[type-var]
-        for outcome, slide, key in zip(track(outcomes, "Finding tissue", len(slides)), slides, keys, strict=True):
-            if isinstance(outcome, str):
-                faults[slide.name] = outcome
-                continue
-            grid, keep = outcome
-            if keep:
-                cache.put(key, np.array(grid.shape, "<u4").tobytes() + np.packbits(grid).tobytes())
+    with closing(outcomes):
+        for slide, key, packed in zip(track(slides, "Finding tissue", len(slides)), keys, saved, strict=True):
+            if not packed:
+                if isinstance(outcome := next(outcomes), str):
+                    faults[slide.name] = outcome
+                    continue
+                packed, damaged = outcome
+                if not damaged:
+                    cache.put(key, packed)
+            grid = _unpacked(packed)
             if (tiles := tiles + int(grid.sum())) > MOST_NUMBERS // features:
                 raise InputError(
                     f"The slides up to {listing([slide.name])} have {tiles:,} tiles, and with {features:,} features "
@@ -109,3 +102,17 @@ def with_tiles(
             else:
                 faults[slide.name] = "no tissue was found in it. Check that it is the right file"
     return found
+
+
+def _survey(scenes: Scenes, slide: Slide) -> tuple[bytes, bool] | str:
+    """The packed grid and whether the view showed damage, or the fault."""
+    try:
+        grid, damaged = tissue_grid(scenes(slide.name), slide.side)
+    except BadImage as error:
+        return str(error)
+    return np.array(grid.shape, "<u4").tobytes() + np.packbits(grid).tobytes(), damaged
+
+
+def _unpacked(packed: bytes) -> Bools:
+    rows, columns = np.frombuffer(packed[:8], "<u4").tolist()
+    return np.unpackbits(np.frombuffer(packed[8:], np.uint8), count=rows * columns).view(bool).reshape(rows, columns)

@@ -72,6 +72,7 @@ class TiffScene(LayeredScene):
     def __init__(self, path: Path, flat: bool = True) -> None:
         with opened(path) as file:
             super().__init__(path)
+            self._options = (flat,)
             tiff = open_tiff(file)
             self._levels = [_pages(parts, tiff) for parts in _pyramid(tiff, flat)]
             key = self._levels[0][0].key

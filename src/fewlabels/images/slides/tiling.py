@@ -1,6 +1,7 @@
 """Slides as tiles, with ids, places and features."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -12,7 +13,9 @@ from fewlabels.core.arrays import Bools, Floats, Values
 from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, count
 from fewlabels.core.items import Places
+from fewlabels.core.scene import Scene
 from fewlabels.core.spill import let_go, spilled
+from fewlabels.images.contents import digests_of
 from fewlabels.images.describer import Describer
 from fewlabels.images.extracted import Extracted
 from fewlabels.images.finding import find_images, folder_of
@@ -24,10 +27,8 @@ from fewlabels.images.slides.files import slide_files
 from fewlabels.images.slides.grid import neighbour_means
 from fewlabels.images.slides.measuring import Measurer
 from fewlabels.images.slides.memory import forget_pixels
-from fewlabels.images.slides.opening import open_scene, scene_of
-from fewlabels.images.slides.survey import Scenes, Slide, of_one_kind, open_all, with_tiles
-
-_OPEN_AT_ONCE = 16
+from fewlabels.images.slides.opening import OPEN_AT_ONCE, Scenes, open_scene
+from fewlabels.images.slides.survey import Slide, of_one_kind, open_all, with_tiles
 
 
 def read_slides(
@@ -68,8 +69,7 @@ def read_slides(
     describer = Describer.of(imaging, recipe["described"] if recipe else like_images)
     names, notes = find_images(Path(path), slides=True)
     folder, faults = folder_of(Path(path)).absolute(), dict[str, str]()
-    scenes = lru_cache(_OPEN_AT_ONCE)(lambda name: scene_of(folder / name))
-    names, masks = _with_masks(folder, names, describer, faults)
+    scenes = Scenes(folder)
 
     def refuse_unless(usable: object) -> None:
         if not usable:
@@ -77,6 +77,7 @@ def read_slides(
             raise InputError(f"No slide in {path} can be used ({len(faults):,} found). {first}: {faults[first]}.")
 
     with Cache(f"slides-{VERSION}") as surveys, Cache(describer.key) as measures:
+        names, masks = _with_masks(folder, names, describer, surveys, faults)
         slides = open_all(slide_files(folder, names, surveys), scenes, surveys, faults)
         slides = [replace(s, mpp=s.mpp or imaging.slide_mpp) for s in of_one_kind(slides, describer.channels, faults)]
         refuse_unless(slides)
@@ -112,7 +113,7 @@ def view_slides(
     folder, tile = folder_of(Path(path)).absolute(), Cut.of(imaging, recipe).tile
     known = frozenset(places.file.tolist())
 
-    @lru_cache(_OPEN_AT_ONCE)
+    @lru_cache(OPEN_AT_ONCE)
     def scene(name: str) -> Any:
         if name not in known:
             raise InputError(f"No tile of {path} lies in a slide called {name!r}. Check the name.")
@@ -122,26 +123,32 @@ def view_slides(
     return Extracted(ids, (), np.empty((len(ids), 0), np.float32), recipe or {}, pixels, (), scenes=scene)
 
 
-def _pixels(scenes: Scenes, places: Places, tile: int, row: int) -> Pixels:
+def _pixels(scenes: Callable[[str], Scene], places: Places, tile: int, row: int) -> Pixels:
     side = int(places.size[row])
     return scenes(places.file[row]).read(int(places.x[row]), int(places.y[row]), side, side, side / tile)
 
 
 def _with_masks(
-    folder: Path, names: list[str], describer: Describer, faults: dict[str, str]
+    folder: Path, names: list[str], describer: Describer, cache: Cache, faults: dict[str, str]
 ) -> tuple[list[str], dict[str, tuple[Path, bytes]]]:
     """The slides that can be measured, and for each any mask of nuclei with its digest."""
     if describer.masks is None:
         return names, {}
-    from fewlabels.images.nuclei.masks import mask_digest, pair_nuclei
+    from fewlabels.images.nuclei.masks import pair_nuclei
 
     names, mask_of = pair_nuclei(folder, names, describer.masks)
-    masks = {}
+    paths, masks = {}, {}
     for position, name in enumerate(names):
         try:
-            masks[name] = mask_of(position), mask_digest(mask_of(position))
+            paths[name] = mask_of(position)
         except BadImage as error:
             faults[name] = str(error)
+    digests = digests_of(paths.values(), cache)
+    for name, path in paths.items():
+        if isinstance(digest := digests[path], BadImage):
+            faults[name] = f"its mask {path.name} cannot be used: {digest}"
+        else:
+            masks[name] = path, digest
     return list(masks), masks
 
 
