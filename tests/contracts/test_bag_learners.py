@@ -15,6 +15,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 import fewlabels.bags
 from fewlabels.bags import BAG_EMBEDDINGS, BAG_LEARNERS
 from fewlabels.bags.preparation import as_items
+from fewlabels.bags.summary import LARGE
 from fewlabels.core.errors import InputError
 from fewlabels.learners.registry import LEARNERS, WRAPPERS
 from fewlabels.modelfile.archive import open_archive, write_archive
@@ -122,6 +123,23 @@ def test_a_bags_result_does_not_depend_on_the_others_or_on_its_order(name):
     together = fitted(name).predict_proba(NEW)
     alone = np.vstack([fitted(name).predict_proba([bag[::-1]]) for bag in NEW[:6]])
     np.testing.assert_allclose(alone, together[:6], atol=1e-4)
+
+
+@each
+def test_the_order_of_the_training_bags_and_of_their_instances_changes_nothing(name):
+    rng, (bags, labels) = np.random.default_rng(0), problem(12)
+    bags[0], groups = rng.normal(size=(LARGE + 20, 3)).astype(np.float32), np.arange(12) // 2
+
+    def proba(order, turn):
+        known = [{int(np.arange(len(bags[i]))[turn][j]): labels[i] * (j < 2) for j in range(3)[turn]} for i in order]
+        model = make(name).set_params(**{"steps": 10} if name in ("diverse-density", "em-dd") else {})
+        model.fit(
+            [bags[i][turn] for i in order], labels[order], known if model.scores_instances else None, groups[order]
+        )
+        return model.predict_proba(NEW)
+
+    as_given = proba(np.arange(12), slice(None))
+    np.testing.assert_allclose(proba(rng.permutation(12), slice(None, None, -1)), as_given, atol=1e-6)
 
 
 @each

@@ -14,9 +14,6 @@ CLASSES, RATERS = ["blast", "lymph", "mono"], ["Ann", "Bo", "Cy"]
 CHANGES = {"rows": {"shuffle": True}, "classes": {"classes": ["z", "x", "y"]}, "raters": {"raters": ["R", "Q", "P"]}}
 changes = pytest.mark.parametrize("change", list(CHANGES))
 
-# These draw bags or instances at random, by their place. Another order of the rows is then like another seed.
-DRAWING = {"auto", "statistics", "naive", "rectangles", "relabelling-svm", "witness-svm"}
-
 
 def told(seed, *, classes=CLASSES, raters=RATERS, shuffle=False, opinions=1, bags=False, **settings):
     """A loop over 70 items or 30 bags, whose labels are right nine times in ten."""
@@ -52,21 +49,29 @@ def test_a_learner(name, change):
     assert shift(change, learner=name).max() < 0.02
 
 
-# A box fits either class here, and such a tie goes to the last. Attention's random start favours a side.
-@pytest.mark.parametrize(
-    ("name", "change"),
-    [(name, "rows") for name in BAG_LEARNERS if name != "attention"]
-    + [(name, "classes") for name in BAG_LEARNERS if name not in ("attention", "rectangles")],
-)
+@pytest.mark.parametrize("change", ["rows", "classes"])
+@pytest.mark.parametrize("name", list(BAG_LEARNERS))
 def test_a_bag_learner(name, change):
-    moved = shift(change, learner=name, bags=True)
-    assert moved.mean() < 0.03 if name in DRAWING else moved.max() < 0.01
+    if name == "attention":
+        pytest.importorskip("torch")
+    assert shift(change, learner=name, bags=True).max() < 1e-4
+
+
+@pytest.mark.parametrize("change", ["rows", "classes"])
+def test_labels_of_bags_and_of_instances(change):
+    def both(classes=CLASSES, **more):
+        loop, ids = told(0, bags=True, classes=classes, **more), np.arange(60, 100)
+        loop.tell(ids, np.take(classes, ids % 8 == 4), level="item")
+        made = [loop.predictions(level=level) for level in ("bag", "item")]
+        return np.concatenate([each.proba[np.argsort(each.ids), each.scale.code(classes[1])] for each in made])
+
+    np.testing.assert_allclose(both(**CHANGES[change]), both(), atol=1e-3)
 
 
 @changes
 @pytest.mark.parametrize("bags", [False, True])
 def test_a_panel_with_features(change, bags):
-    assert shift(change, opinions=3, bags=bags).max() < (0.05 if bags and change == "rows" else 0.01)
+    assert shift(change, opinions=3, bags=bags).max() < 0.01
 
 
 @pytest.mark.parametrize("change", ["rows", "classes"])

@@ -21,9 +21,9 @@ def train(bags: Bags, targets: Floats, width: int, epochs: int, rate: float, see
     rng, device = np.random.default_rng(seed), _device()
     half, d = width // 2, bags.instances.shape[1]
     shapes = {"embed": (d, width), "tanh": (width, half), "gate": (width, half), "attend": (half, 1)}
-    shapes["classify"] = (width, targets.shape[1])
     # The last row of each layer is its bias.
     start = {name: rng.uniform(-1, 1, (n + 1, m)) / math.sqrt(n) for name, (n, m) in shapes.items()}
+    start["classify"] = np.zeros((width + 1, targets.shape[1]))  # a random start would favour some class
     weights = {name: _tensor(values, device).requires_grad_() for name, values in start.items()}
     batches = math.ceil(len(bags) / _BATCH)
     epochs = math.ceil(epochs * max(1, _LEAST_BATCHES / batches))

@@ -11,7 +11,7 @@ from fewlabels.bags.matched_filter import fit_filters, soft_maximum
 from fewlabels.bags.ridge import as_filter, fit_ridge, predict_ridge
 from fewlabels.bags.training import Training
 from fewlabels.bags.views import describe_bags, describe_instances, fit_views, instance_views
-from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.learners.logistic import softmax
 
@@ -66,7 +66,9 @@ class BagClassifier(BagLearner):
             self.ridges_[name], held_out[name] = fit_ridge(
                 features, targets, training.units, centres, linear=name == "mean", standardise=name == "mean-min"
             )
-        fold = _inner_folds(training, rng)
+        fold = np.empty(len(bags), int)
+        for number, (_, test) in enumerate(training.folds(_FOLDS, self.random_state or 0)):
+            fold[test] = number
         for name, shrinkage in _SHRINKAGE.items():
             seen = replace(training, bags=replace(bags, instances=instances[name]), marked=marked[name])
             weights, offsets, pooled[name] = fit_filters(seen, fold, shrinkage)
@@ -88,7 +90,7 @@ class BagClassifier(BagLearner):
             for name, features in self._described(bags, instances).items()
         }
         for name, found in self.filters_.items():
-            pooled = soft_maximum(bags, instances[name] @ found["weights"])[0] - found["offsets"]
+            pooled = soft_maximum(replace(bags, instances=instances[name]), found["weights"]) - found["offsets"]
             shares[name] = linked(self.links_[name], pooled)
         return softmax(sum((weight * shares[name] for name, weight in self.weights_.items()), self.intercept_))
 
@@ -105,10 +107,3 @@ class CauseFinder(BagClassifier):
     def _learn(self, training: Training) -> None:
         super()._learn(training)
         self.views_ = instance_views(self.views_)
-
-
-def _inner_folds(training: Training, rng: np.random.Generator) -> Ints:
-    """A fold for each bag. Whole units are dealt in turn, class by class."""
-    _, first, unit = np.unique(training.units, return_index=True, return_inverse=True)
-    order = np.lexsort((rng.random(len(first)), training.targets[first].argmax(axis=1)))
-    return (np.argsort(order) % _FOLDS)[unit]

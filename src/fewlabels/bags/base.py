@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from fewlabels.bags.ordering import in_order, instance_order
 from fewlabels.bags.preparation import (
     as_items,
     fit_scaling,
@@ -17,7 +18,7 @@ from fewlabels.bags.preparation import (
     scaled_blocks,
 )
 from fewlabels.bags.training import Marks, Training, as_marks, is_unknown
-from fewlabels.core.arrays import Floats, Ints, Values, as_values, narrowed
+from fewlabels.core.arrays import Floats, Ints, Values, as_values, factorize, narrowed
 from fewlabels.core.bags import Bags
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, count, listing
@@ -32,7 +33,8 @@ class BagLearner(Classifier):
 
     Those see `Bags` of scaled float32 instances with no gaps, no constant columns and no empty bags, and only
     the classes that have some weight. A large bag reaches `_learn` and `_proba` as a summary, whose `counts`
-    and `shares` say how much each row stands for. It reaches `_instance_scores` whole.
+    and `shares` say how much each row stands for. It reaches `_instance_scores` whole. `_learn` gets bags and
+    instances in an order that follows from their values, and `trained` has those bags' positions in `rows`.
 
     The model file holds the attributes whose names end in an underscore. They may be arrays, numbers, text,
     lists and dicts of those, and other registered methods.
@@ -77,8 +79,8 @@ class BagLearner(Classifier):
         weighty = targets[held].sum(axis=1) > 0
         if not weighty.all():
             bags, held = bags[weighty], held[weighty]
-        rows, targets, self.trained = rows[held], np.asarray(targets[held], float), held
-        weights = targets.sum(axis=0)
+        targets, self.trained = np.asarray(targets, float), held
+        weights = targets[held].sum(axis=0)
         self.seen_ = np.flatnonzero(weights > 0)
         self.prior_ = weights / weights.sum() if len(self.seen_) else np.ones(len(weights)) / max(len(weights), 1)
         self.parts_: list[Self] = []
@@ -86,8 +88,11 @@ class BagLearner(Classifier):
             return self
         self.scaling_ = fit_scaling(bags.instances)
         bags = scaled(bags, self.scaling_)
+        bags, order = in_order(bags, targets[held].T)
+        self.trained = held[order]
+        rows, targets = rows[self.trained], targets[self.trained][:, self.seen_]
         known = self._marked(items, rows, marks or items.marks or {})
-        training = self._with_marks(Training(bags, targets[:, self.seen_], items.units[rows], *known))
+        training = self._with_marks(Training(bags, targets, factorize(items.units[rows])[0], *known))
         if self._two_classes and len(self.seen_) > 2:
             for k in track(range(len(self.seen_)), "Learning each class", len(self.seen_)):
                 self.parts_.append(clone(self))
@@ -108,7 +113,9 @@ class BagLearner(Classifier):
             used = targets[:, self.seen_].sum(axis=1) > 0
             found.append((bag[positions[used]], targets[used][:, self.seen_], np.full(used.sum(), i)))
         instances, targets, owners = map(np.concatenate, zip(*found, strict=True))
-        return scale(instances, self.scaling_), targets, owners
+        instances = scale(instances, self.scaling_)
+        order = instance_order(instances, owners)
+        return instances[order], targets[order], owners[order]
 
     @serial_blas
     def proba(self, items: Items, rows: Ints | None = None) -> Floats:

@@ -14,19 +14,16 @@ from fewlabels.core.bags import Bags
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.estimator import clone
-from fewlabels.core.folds import folds
-from fewlabels.core.items import Items
 from fewlabels.learners.logistic import fit_logistic
 
 _FOLDS = 3
-_CLEARLY = 0.9
 
 
 class ConceptLearner(BagLearner):
     """A subclass writes `_find` and `_evidence`, and has the setting `positive`.
 
     Such a method treats its two classes differently, so it must know which one holds the concept. That is
-    `positive`; else 1 or True among two such labels; else the one that inner validation prefers.
+    `positive`; else the one opposite "normal", 0 or the like; else the one that inner validation prefers.
     """
 
     positive: Any
@@ -69,15 +66,15 @@ class ConceptLearner(BagLearner):
         return replace(training, bags=bags).marks_as_bags()
 
     def _learn(self, training: Training) -> None:
-        sides = self._sides()
+        # A tie goes to the class of the last bag, whose instances lie furthest out.
+        sides = sorted(self._sides(), key=lambda side: -training.targets[-1, side])
         targets = {side: training.targets[:, [1 - side, side]] for side in sides}
         links, errors = dict.fromkeys(sides, (1.0, 0.0)), {}
         for side in sides if self._calibrates or len(sides) == 2 else ():
             scores = self._held_out(training, targets[side])
             links[side] = slope, offset = _link(scores, targets[side])
             errors[side] = np.vdot(targets[side], expit(np.outer(slope * scores + offset, [1, -1])) ** 2)
-        # The concept's name more often sorts last (negative, positive; normal, tumour), so a near tie goes to it.
-        self.side_ = sides[0] if len(sides) == 1 else int(errors[0] >= _CLEARLY * errors[1])
+        self.side_ = sides[0] if len(sides) == 1 else min(sides, key=errors.__getitem__)
         self.link_ = list(links[self.side_]) if self._calibrates else [1.0, 0.0]
         self._find(training.bags, targets[self.side_])
 
@@ -97,9 +94,8 @@ class ConceptLearner(BagLearner):
     def _held_out(self, training: Training, targets: Floats) -> Floats:
         """Each bag's pooled score from a fit without its group, or from a fit to all where that lacks a class."""
         bags, rows = training.bags, np.arange(len(targets))
-        items = Items(rows, bags.mean(bags.instances), group=training.units)
         scores = np.empty(len(bags))
-        for train, test in folds(items, rows, strata=targets.argmax(axis=1), n_folds=_FOLDS):
+        for train, test in training.folds(_FOLDS):
             train = train if targets[train].any(axis=0).all() else rows
             part = clone(self)
             part._find(bags[train], targets[train])

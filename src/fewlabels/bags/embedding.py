@@ -1,10 +1,9 @@
 """A bag as one feature vector, and a classifier on such vectors."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
 from fewlabels.bags.base import BagLearner
 from fewlabels.bags.preparation import as_items, fit_scaling, frame_columns, gather, scale, scaled, scaled_blocks
@@ -12,11 +11,12 @@ from fewlabels.bags.training import Training
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError
+from fewlabels.core.estimator import Estimator
 from fewlabels.core.items import Items
 from fewlabels.learners import make_learner
 
 
-class BagEmbedding(TransformerMixin, BaseEstimator):
+class BagEmbedding(Estimator):
     """A transformer from bags to a matrix. A subclass writes `embed` and, if it keeps anything, `prepare`.
 
     Those two see bags as a `BagLearner`'s methods do: scaled, summarised and not empty.
@@ -52,12 +52,17 @@ class BagEmbedding(TransformerMixin, BaseEstimator):
 
     def transform(self, bags: Any) -> Floats:
         """A row for each bag. An empty bag gets the mean row of the training bags."""
-        check_is_fitted(self)
+        self._check_fitted("typical_")
         items = as_items(bags, self.frame_columns_)
         features = np.tile(self.typical_, (len(items), 1))
         for block, positions in scaled_blocks(items, np.arange(len(items)), self.n_features_in_, self.scaling_):
             features[positions] = self.embed(block)
         return features
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        return replace(super().__sklearn_tags__(), transformer_tags=TransformerTags())
 
 
 class EmbeddedLearner(BagLearner):

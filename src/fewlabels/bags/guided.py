@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from fewlabels.bags.auto import CauseFinder
-from fewlabels.core.arrays import Floats, Ints, chunks
+from fewlabels.bags.instance_map import class_areas
+from fewlabels.core.arrays import Floats, Ints, chunks, members
 from fewlabels.core.estimator import Estimator, clone
 from fewlabels.core.items import Items
 from fewlabels.core.link import Across
-from fewlabels.core.roc import roc
 from fewlabels.core.threads import serial_blas
 from fewlabels.learners.logistic import softmax
 
@@ -135,8 +135,7 @@ def _finder(items: Items, across: Across, seed: int | None) -> CauseFinder:
 
 def _as_bags(items: Items, owner: Ints) -> Items:
     """A row for each bag, whose id is the row of one of its instances."""
-    order = np.argsort(owner, kind="stable")[np.count_nonzero(owner < 0) :]
-    parts = np.split(order, np.cumsum(np.bincount(owner[order]))[:-1])
+    parts = members(owner)
     first = np.array([part[0] if len(part) else 0 for part in parts])
     return Items(first, np.empty((len(parts), 0)), instances=_Rows(items.features, parts))  # type: ignore[arg-type]
 
@@ -157,7 +156,6 @@ def _scores(finder: CauseFinder, items: Items, rows: Ints) -> Floats:
 
 def _auc(scores: Floats, targets: Floats) -> float:
     """The mean over the classes that have scores of their own. A half if there is none."""
-    each = zip(scores.T, targets.T, (targets.sum(axis=1, keepdims=True) - targets).T, strict=True)
-    curves = [roc(score, own, rest) for score, own, rest in each if len(score) and np.ptp(score)]
-    areas = [curve.area for curve in curves if curve is not None]
-    return float(np.mean(areas)) if areas else 0.5
+    totals = targets.sum(axis=0)
+    own = (scores != scores[:1]).any(axis=0) & (np.minimum(totals, totals.sum() - totals) > 1e-9)
+    return float(class_areas(scores, targets)[own].mean()) if own.any() else 0.5

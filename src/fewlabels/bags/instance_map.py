@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
-from scipy.stats import rankdata
 
 from fewlabels.core.arrays import Floats
+from fewlabels.core.roc import roc
 
 Map = dict[str, Any]
 """`weights` has a matrix for each description of the instances. The scores are linear in those."""
@@ -26,8 +26,7 @@ def fit_map(filters: dict[str, Any], pooled: dict[str, Floats], targets: Floats)
     with a cause too faint to pick out. Of two classes, the one whose witnesses stand out further from the
     background is taken to be the one that has a cause.
     """
-    # The gap between the classes' mean ranks, over the number of bags, is the AUC less a half.
-    auc = {name: _gaps(rankdata(scores, axis=0), targets) / len(targets) for name, scores in pooled.items()}
+    auc = {name: class_areas(scores, targets) for name, scores in pooled.items()}
     curved = np.interp(auc["curved"] - auc["straight"], _CLEAR_GAIN, (0, 1))
     mean = np.interp(auc["mean"] - np.maximum(auc["curved"], auc["straight"]), _CLEAR_GAIN, (0, 1))
     shares = {"straight": (1 - mean) * (1 - curved), "curved": (1 - mean) * curved, "mean": mean}
@@ -44,6 +43,12 @@ def fit_map(filters: dict[str, Any], pooled: dict[str, Floats], targets: Floats)
 def map_scores(found: Map, instances: dict[str, Floats]) -> Floats:
     """Shape (instances, classes), or (instances, 1) for the second of two."""
     return sum(instances[name] @ weights for name, weights in found["weights"].items()) - found["offsets"]
+
+
+def class_areas(scores: Floats, targets: Floats) -> Floats:
+    """For each class, the AUC of its column of scores against the rest. A half where either side is empty."""
+    each = zip(scores.T, targets.T, (targets.sum(axis=1, keepdims=True) - targets).T, strict=True)
+    return np.array([0.5 if (curve := roc(*columns)) is None else curve.area for columns in each])
 
 
 def _gaps(scores: Floats, targets: Floats) -> Floats:

@@ -16,12 +16,21 @@ _SHARPNESS = 2.0
 _RIVALRY = 0.9
 
 
-def soft_maximum(bags: Bags, scores: Floats) -> tuple[Floats, Floats]:
-    """The log-mean-exp of each bag's scores, and the part that each instance has in it."""
-    top = bags.max(scores)
-    parts = np.exp(np.maximum(_SHARPNESS * (scores - top[bags.owner]), -30)) * bags.shares[:, None].astype(np.float32)
-    total = bags.sum(parts)
-    return top + np.log(total) / _SHARPNESS, parts / total[bags.owner]
+def soft_maximum(bags: Bags, weights: Floats) -> Floats:
+    """The log-mean-exp of each bag's scores under each filter."""
+    top, total, _ = _exponentials(bags, weights)
+    return top + np.log(total) / _SHARPNESS
+
+
+def _exponentials(bags: Bags, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each bag's top score and its total of the terms, and the terms with a row for each filter."""
+    terms = weights.T @ bags.instances.T  # numpy reduces a long axis far faster than a short one
+    top = bags.max(terms.T)
+    terms -= top.T.repeat(bags.sizes, axis=1)
+    terms *= _SHARPNESS
+    np.exp(np.maximum(terms, -30, out=terms), out=terms)
+    terms *= bags.shares.astype(np.float32)
+    return top, bags.sum(terms.T), terms
 
 
 def fit_filters(training: Training, fold: Ints, shrinkage: float) -> tuple[Floats, Floats, Floats]:
@@ -54,10 +63,11 @@ def fit_filters(training: Training, fold: Ints, shrinkage: float) -> tuple[Float
     fixed = fixed.astype(np.float32)
     weights = filters(means.T @ pull + fixed)
     for _ in range(_ROUNDS):
-        parts = soft_maximum(bags, bags.instances @ weights)[1]
-        weights = filters(((parts * pull[bags.owner]).T @ bags.instances).T + fixed)
+        _, total, terms = _exponentials(bags, weights)
+        terms *= (pull / total).T.repeat(bags.sizes, axis=1)
+        weights = filters((terms @ bags.instances).T + fixed)
     offsets = (background * weights).sum(axis=0)
-    pooled = (soft_maximum(bags, bags.instances @ weights)[0] - offsets).reshape(len(bags), k, n_models)
+    pooled = (soft_maximum(bags, weights) - offsets).reshape(len(bags), k, n_models)
     last = slice(n_models - 1, None, n_models)
     return weights[:, last].copy(), offsets[last].copy(), pooled[np.arange(len(bags)), :, fold]
 
@@ -86,10 +96,8 @@ def _whiteners(bags: Bags, weights: Floats, fold: Ints, shrinkage: float) -> lis
             block = np.c_[bags.instances[rows[part]] - centre, np.ones(len(rows[part]), np.float32)]
             block *= np.sqrt(weights[rows[part], None]).astype(np.float32)
             moment += block.T @ block
-    whole, floor = (
-        moments.sum(axis=0),
-        0.01 * np.einsum("ij,ij->", bags.instances, bags.instances) / bags.instances.size,
-    )
+    whole = moments.sum(axis=0)
+    floor = 0.01 * np.einsum("ij,ij->", bags.instances, bags.instances) / bags.instances.size
     factors = []
     for moment in moments:
         moment = (whole - moment) / max(whole[-1, -1] - moment[-1, -1], 1e-3 * whole[-1, -1])

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
 
 from fewlabels.bags.auto import BagClassifier
+from fewlabels.bags.ordering import instance_order
 from fewlabels.bags.preparation import fit_scaling, gather, read_bag, scale, scaled_blocks
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.estimator import Estimator
@@ -48,12 +49,11 @@ class Pooling(Estimator):
             return self
         self.link_ = vars(across.link)
         self._learn_instances(items, across)
-        logs, known = np.zeros_like(targets), np.zeros(len(rows), bool)
-        known[self.bags_.trained] = True
+        logs, known = np.zeros_like(targets), self.bags_.trained
         if len(self.bags_.seen_) > 1:
             logs[known] = np.log(_FLOOR)
             logs[np.ix_(known, self.bags_.seen_)] = np.log(self.bags_.held_out[0] + _FLOOR)
-        weighed = np.flatnonzero(known)[np.argsort(items.index.lots("pooling")[rows[known]])[:_WEIGHED_BAGS]]
+        weighed = known[np.argsort(items.index.lots("pooling")[rows[known]])[:_WEIGHED_BAGS]]
         linked, free = self._findings(items, rows[weighed])
         self.centre_ = free.sum(axis=0) / max(len(free), 1)
         n_marks, two = across.targets.sum(), float(len(self.bags_.seen_) > 1)
@@ -72,10 +72,12 @@ class Pooling(Estimator):
         targets = across.targets[np.argsort(across.bags, kind="stable")]
         pool = gather(items, np.union1d(items.shuffled("pooling")[:_POOL_BAGS], marked[:_POOL_BAGS]))[0].instances
         self.width_, self.scaling_ = pool.shape[1], fit_scaling(pool)
-        seen = Items.ready(scale(np.vstack([*parts, pool]), self.scaling_))
+        instances = scale(np.vstack([*parts, pool]), self.scaling_)
         # With their groups, the learner is no surer of a new bag's instances than held-out groups bear out.
-        seen = replace(seen, group=np.r_[items.units[np.sort(across.bags)], np.full(len(pool), -1)])
-        self.instances_ = AutoLearner(self.random_state).learn(seen, np.arange(len(targets)), targets)
+        groups = np.r_[items.units[np.sort(across.bags)], np.full(len(pool), -1)]
+        order, rows = instance_order(instances, groups < 0), np.arange(len(targets))
+        seen = replace(Items.ready(instances[order]), group=groups[order])
+        self.instances_ = AutoLearner(self.random_state).learn(seen, rows, targets[order[rows]])
 
     def _findings(self, items: Items, rows: Ints) -> tuple[Floats, Floats]:
         """For each bag, log-probabilities through the link; and the presence and share of each class of instance."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from fewlabels.core.arrays import Floats, Ints
+from fewlabels.learners.geometry import matern
 from fewlabels.learners.kernels import squared_distances
 
 Ridge = dict[str, Any]
@@ -70,8 +71,7 @@ def _kernel(ridge: Ridge, features: Floats) -> Floats:
     centred = ((features - ridge["origin"]) / ridge["unit"]).astype(np.float32).astype(float)
     if ridge["linear"]:
         return centred @ ridge["centres"].T / ridge["spread"]
-    reach = np.sqrt(squared_distances(centred, ridge["centres"].astype(float)) * (4 / ridge["spread"]))
-    return (1 + reach) * np.exp(-reach)
+    return matern(squared_distances(centred, ridge["centres"].astype(float)) * (4 / 3 / ridge["spread"]))
 
 
 def _held_out_errors(design: Floats, gains: Floats, residuals: Floats, units: Ints) -> Floats:

@@ -26,13 +26,15 @@ def summarise(bag: Floats) -> tuple[Floats, Floats]:
     """
     if len(bag) <= LARGE:
         return bag, np.ones(len(bag))
+    # In the order of the rows' bytes, not even the rounding depends on how they were given.
+    bag = np.ascontiguousarray(bag)
+    bag = bag[np.argsort(bag.view(f"V{bag[0].nbytes}").ravel())]
     gaps = np.isnan(bag)
     if gaps.any():
         known = (~gaps).sum(axis=0)
         bag = np.where(gaps, np.nansum(bag, axis=0) / np.where(known, known, np.nan), bag).astype(bag.dtype)
     points, oddness = _whitened(bag)
     singles = min(max(len(bag) // 12, LARGE - _CLUSTERS), _MOST_UNUSUAL)
-    # Seeds are spread by oddness, so that the order of the instances only breaks ties.
     usual, unusual = np.split(np.argsort(oddness), [-singles])
     points = points[usual]
     cluster = nearest_rows(points, points[np.linspace(0, len(points) - 1, _CLUSTERS).astype(int)])

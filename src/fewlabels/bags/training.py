@@ -1,6 +1,6 @@
 """What a bag learner is given to learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,6 +10,7 @@ from fewlabels.bags.preparation import read_bag
 from fewlabels.core.arrays import Floats, Ints, Values, as_values
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError, count, listing
+from fewlabels.core.folds import folds
 from fewlabels.core.items import Items
 
 Marks = Mapping[int, tuple[Ints, Floats]]
@@ -47,6 +48,12 @@ class Training:
             return np.c_[np.delete(targets, k, axis=1).sum(axis=1), targets[:, k]]
 
         return replace(self, targets=two(self.targets), marked_targets=two(self.marked_targets))
+
+    def folds(self, n_folds: int, seed: int = 0) -> Iterator[tuple[Ints, Ints]]:
+        """The training and test bags of each inner fold."""
+        rows = np.arange(len(self.bags))
+        items = Items(rows, self.bags.mean(self.bags.instances), group=self.units)
+        return folds(items, rows, strata=self.targets.argmax(axis=1), n_folds=n_folds, seed=seed)
 
     def marks_as_bags(self) -> "Training":
         """With each known instance as a further bag of one."""

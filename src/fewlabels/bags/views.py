@@ -1,14 +1,12 @@
 """The descriptions of bags and of their instances that the default classifier learns from."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
-from fewlabels.bags.distances import by_blocks, nearest, spread_sample
+from fewlabels.bags.distances import spread_sample
 from fewlabels.bags.statistics import STATISTICS
-from fewlabels.core.arrays import Floats, chunks
+from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.kernels import gaussian
 
@@ -32,9 +30,8 @@ def fit_views(bags: Bags, rng: np.random.Generator) -> Views:
     gamma = 0.5 / max(float(landmarks.var(axis=0).sum()), 1e-3)
     strengths, axes = np.linalg.eigh(gaussian(landmarks.astype(float), landmarks.astype(float), gamma))
     kept = strengths > 1e-4 * strengths[-1] / len(landmarks)
-    wide = bags.instances.shape[1] > _WIDEST
     return {
-        "axes": randomized_svd(np.arcsinh(some.instances[rows]), _AXES, n_iter=1, random_state=0)[2] if wide else None,
+        "axes": _axes(some.instances[rows]) if bags.instances.shape[1] > _WIDEST else None,
         "prototypes": some.instances[rows],
         "offsets": np.unique(np.searchsorted(rows, some.offsets)),
         "singly": np.searchsorted(rows, drawn[:_SINGLY]),
@@ -42,6 +39,12 @@ def fit_views(bags: Bags, rng: np.random.Generator) -> Views:
         "basis": (axes[:, kept] / np.sqrt(strengths[kept])).astype(np.float32),
         "quantiles": np.quantile(_statistics(bags), np.linspace(0, 1, _QUANTILES), axis=0).astype(np.float32),
     }
+
+
+def _axes(instances: Floats) -> Floats:
+    from sklearn.utils.extmath import randomized_svd
+
+    return randomized_svd(np.arcsinh(instances), _AXES, n_iter=1, random_state=0)[2]
 
 
 def instance_views(views: Views) -> Views:
@@ -66,16 +69,9 @@ def describe_bags(views: Views, bags: Bags, instances: dict[str, Floats]) -> dic
     """A matrix for each description, with a row for each bag."""
     statistics, prototypes = _statistics(bags), Bags(views["prototypes"], views["offsets"])
     extremes, moments = np.hsplit(statistics, 2)
-
-    def distances(block: Bags, squares: Floats) -> Floats:
-        to_bags = prototypes.min(squares.T).T
-        return np.hstack([block.mean(to_bags), block.min(to_bags), block.min(squares)[:, views["singly"]]])
-
-    found = _root(by_blocks(bags, prototypes.instances, distances), bags.instances.shape[1])
-    mean_min, min_min, singly = np.hsplit(found, [len(prototypes), 2 * len(prototypes)])
-    directions = _unit(prototypes.instances[views["singly"]])
-    blocks = (bags[part] for part in bags.blocks(bags.instances.shape[1]))
-    angles = np.vstack([nearest(replace(block, instances=_unit(block.instances)), directions) for block in blocks])
+    blocks = bags.blocks(len(prototypes.instances), cells=2**21)
+    found = (_distances(bags[part], prototypes, views["singly"]) for part in blocks)
+    mean_min, min_min, singly, angles = map(np.vstack, zip(*found, strict=True))
     return {
         "mean": np.hsplit(moments, 2)[0],
         "extremes": np.arcsinh(extremes),
@@ -84,14 +80,33 @@ def describe_bags(views: Views, bags: Bags, instances: dict[str, Floats]) -> dic
         "mean-min": mean_min,
         "min-min": min_min,
         "nearest instances": singly,
-        "nearest directions": _root(angles, 1),
+        "nearest directions": angles,
         "set kernel": bags.mean(instances["curved"]),
     }
 
 
+def _distances(bags: Bags, prototypes: Bags, singly: Ints) -> list[Floats]:
+    """Mean-min and min-min to each prototype bag, and to some single prototypes the least distance and angle.
+
+    All four come from one product, which is most of the time of a fit.
+    """
+    own, theirs = (np.einsum("ij,ij->i", some.instances, some.instances) for some in (bags, prototypes))
+    squares = (-2 * prototypes.instances) @ bags.instances.T
+    # Between directions the squared distance is that between vectors of length 1, or of 0 at the origin.
+    own_unit, their_unit = (1 / np.sqrt(lengths + 1e-6) for lengths in (own, theirs[singly]))
+    turns = squares[singly] * own_unit * their_unit[:, None] + own * own_unit**2
+    angles = _root(bags.min(turns.T) + theirs[singly] * their_unit**2, 1)
+    squares += theirs[:, None]
+    to_bags, to_some = prototypes.min(squares).T + own[:, None], bags.min((squares[singly] + own).T)
+    return [
+        *(_root(each, bags.instances.shape[1]) for each in (bags.mean(to_bags), bags.min(to_bags), to_some)),
+        angles,
+    ]
+
+
 def _root(squares: Floats, usual: float) -> Floats:
     """Distances, rounded off near zero, where the root would magnify rounding errors."""
-    return np.sqrt(squares + 0.01 * usual)
+    return np.sqrt(np.maximum(squares, 0) + 0.01 * usual)
 
 
 def _statistics(bags: Bags) -> Floats:
@@ -100,7 +115,3 @@ def _statistics(bags: Bags) -> Floats:
         return np.hstack([low, high, mean, np.sqrt(variance)])
 
     return np.vstack([of(bags[part]) for part in bags.blocks(bags.instances.shape[1], cells=2**20)])
-
-
-def _unit(instances: Floats) -> Floats:
-    return instances / np.sqrt(np.einsum("ij,ij->i", instances, instances) + 1e-6)[:, None]

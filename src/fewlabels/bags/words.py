@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from fewlabels.bags.embedding import BagEmbedding, EmbeddedLearner
 from fewlabels.bags.preparation import scale
@@ -38,6 +37,8 @@ class WordHistogram(BagEmbedding):
 
     def prepare(self, bags: Bags) -> None:
         """Cluster the instances, or a sample of them, with the same weight for each bag."""
+        from sklearn.cluster import KMeans
+
         check_count("words", self.words, most=10_000)
         seed = self.random_state or 0
         rows = np.random.default_rng(seed).permutation(len(bags.instances))[: _ROWS_A_WORD * self.words]
