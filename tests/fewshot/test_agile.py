@@ -97,6 +97,19 @@ def test_the_seed_decides_the_result_and_no_global_generator_is_touched(cells, m
     assert torch.equal(torch.get_rng_state(), before)
 
 
+@each
+def test_neither_the_order_of_the_rows_nor_the_names_of_the_types_count(form, cells):
+    images, types = cells(24)
+
+    def proba(order, names):
+        items, labels = replace(as_crops(images[order]), ids=order), np.array(names)[types[order]]
+        agile = FORMS[form]().set_params(inner_steps=2).meta_fit(items, labels).fit(items, labels)
+        return agile.predict_proba(images)[:, agile.classes_.searchsorted(names)]
+
+    changed = proba(np.random.default_rng(0).permutation(24), list("zwyx"))
+    np.testing.assert_allclose(changed, proba(np.arange(24), list("abcd")), atol=1e-3)
+
+
 def test_meta_training_learns_where_in_a_crop_the_cell_is():
     """The cells are small, and in every channel their neighbours are bright or dark at random."""
     rng, types, axis = np.random.default_rng(0), np.arange(400) % 4, np.linspace(-1, 1, 16)
@@ -243,7 +256,9 @@ def test_dropout_is_the_mean_of_thinned_heads(trained, cells):
         torch.manual_seed(0)
         thinned = torch.nn.functional.dropout(torch.tensor(embedded).expand(4000, -1, -1), 0.5)
     expected = (thinned @ torch.tensor(agile.head_["coef"]) + torch.tensor(agile.head_["intercept"])).softmax(2).mean(0)
-    np.testing.assert_allclose(agile.set_params(dropout=0.5).dropout_proba(crops, passes=4000), expected, atol=0.02)
+    np.testing.assert_allclose(
+        agile.set_params(dropout=0.5).dropout_proba(crops, passes=4000)[:, agile.seen_], expected, atol=0.02
+    )
 
 
 def test_the_dropout_strategy_asks_for_the_highest_entropy(trained, cells):

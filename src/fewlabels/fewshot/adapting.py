@@ -66,8 +66,12 @@ class Adapting(Classifier):
         """Fit to soft targets of shape (len(rows), classes), starting again from the meta-trained weights."""
         settings, seen = self._settings(), np.flatnonzero(targets.sum(axis=0) > 0)
         embedder = embedder_for(items, settings, self._meta(), max(2, len(seen)))
-        classes, counted = targets.shape[1], targets.sum(axis=1) > 0
-        rows, targets = rows[counted], targets[counted][:, seen].astype(np.float64)
+        classes, lots = targets.shape[1], items.derived("agile lots", lambda: items.index.lots("agile"))
+        order = np.argsort(lots[rows])
+        order = order[targets.sum(axis=1)[order] > 0]
+        # Only meta-training with no flips gives the head's columns a meaning. Else the first cells set their order.
+        seen = seen[np.argsort(targets[order][:, seen].argmax(axis=0))] if settings.flip and len(order) else seen
+        rows, targets = rows[order], targets[order][:, seen].astype(np.float64)
         knots: Knots = {}
         if len(seen) < 2:
             head = None

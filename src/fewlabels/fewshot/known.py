@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Floats, Ints, as_values, chunks
+from fewlabels.core.arrays import Floats, Ints, as_values, chunks, factorize
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import id_key
 from fewlabels.core.items import Items
@@ -41,7 +41,10 @@ def coded(items: Items, labels: Any) -> tuple[Ints, Any, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class Known:
-    """Crops as the network takes them, and for each of the `types` the positions of its `members` among them."""
+    """Crops as the network takes them, and the positions among them of each type's `members`.
+
+    Those lists and their cells are in an order drawn from the ids, so the rows' order and the names have no say.
+    """
 
     crops: Floats
     types: list[str]
@@ -60,9 +63,11 @@ class Known:
                 f"has {listing(types[usable]) or 'none'}. Label more cells."
             )
         most = max(settings.support[1] + settings.queries, min(_MOST_A_TYPE, _MOST_CELLS // len(usable)))
-        rng, channels = np.random.default_rng(settings.seed), channels_of(items)
-        samples = [rng.permutation(rows[codes == code])[:most] for code in usable]
+        order = np.argsort(items.index.lots(f"known cells {settings.seed}")[rows])
+        drawn = [code for code in factorize(codes[order])[1] if code in usable]
+        samples = [rows[order[codes[order] == code]][:most] for code in drawn]
         taken = np.sort(np.concatenate(samples))
+        channels = channels_of(items)
         crops = np.empty((len(taken), len(channels), settings.side, settings.side), np.float32)
         parts = list(chunks(len(crops), crops[0].size))
         for part in track(parts, "Reading the cells", len(parts)):
