@@ -11,9 +11,9 @@ import polars as pl
 
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.sources.raw import Raw
-from fewlabels.tables.delimited import utf8_bytes
 from fewlabels.tables.headers import distinct_names
 from fewlabels.tables.table import Table, trimmed
+from fewlabels.tables.text import utf8_bytes
 
 _QUOTED = r"""'[^'\\]*(?:\\.[^'\\]*)*'|"[^"\\]*(?:\\.[^"\\]*)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)

@@ -10,7 +10,7 @@ import polars as pl
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.scaling import UNCHANGED, fit_scaling, is_skewed, rooted
-from fewlabels.tables.dates import are_run_together, parse_dates
+from fewlabels.tables.dates import are_run_together, days_in, parse_dates
 from fewlabels.tables.numbers import GAPS, decimal_mark, parse_numbers, shared_unit
 from fewlabels.tables.table import Table, as_text, coded
 
@@ -122,9 +122,7 @@ def column_numbers(step: Step, table: Table, name: str) -> Floats:
         return _floats(column)
     numbers, words = parse_numbers(table, name, step.get("unit", ""), step.get("marks", {}).get(table.separator, ""))
     if step["kind"] == "date":
-        text = table.text(name)
-        readings = parse_dates(text)
-        days = readings.get(step["order"], next(iter(readings.values()), numbers.clear(len(numbers))))
+        text, days = table.text(name), days_in(table, name, step["order"])
         words = text.str.to_lowercase().set(days.is_not_null(), None)
         words = words.set((words.is_in(GAPS) | words.is_in(["-", "none", "unknown"])).fill_null(True), None)
         numbers = days

@@ -1,7 +1,7 @@
 """From raw columns to one matrix of features, by a recipe that gives new data the same treatment."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -15,6 +15,7 @@ from fewlabels.core.threads import mapped
 from fewlabels.sources.columns import LeftOut, Step, apply_step, feature_names, fit_column, gaps_and_novelties
 from fewlabels.sources.roles import only_column
 from fewlabels.sources.scaling import UNCHANGED, scaled
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import COPY
 from fewlabels.tables.table import Table
 
@@ -98,9 +99,9 @@ def encode(recipe: Recipe, table: Table, columns: Sequence[str]) -> tuple[Floats
         features = np.empty((len(table), len(names)), np.float32)
         _fill(features, recipe, table, columns)
         return features, names
-    features = spilled(len(table), len(names), "C")
+    features, whole = spilled(len(table), len(names), "C"), whole_of(table)
     for rows in chunks(len(table), len(names), _MOST_IN_MEMORY // 8):
-        _fill(features[rows], recipe, replace(table, frame=table.frame[rows], rows=table.rows[rows]), columns)
+        _fill(features[rows], recipe, whole.take(table.start + rows.start, table.start + rows.stop), columns)
     return features, names
 
 
@@ -115,14 +116,22 @@ def _fill(features: Floats, recipe: Recipe, table: Table, columns: Sequence[str]
     let_go()
 
 
-def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> Iterator[str]:
+def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> list[str]:
     """The columns of new data in which no cell has a value that the model knows."""
-    for step, name in zip(recipe["steps"], columns, strict=True):
-        column = table.columns[name]
+    whole = whole_of(table)
+
+    def unknown(step: Step, name: str, piece: Table) -> bool:
+        column = piece.columns[name]
         if step["kind"] == "number" and column.dtype.is_numeric():
-            if column.null_count() == len(column):
-                yield name
-        elif step["kind"] == "text" and str(column[0]).lower() in (*step["values"], *step["usual"]):
-            continue
-        elif np.logical_or(*gaps_and_novelties(step, table, name)).all():
-            yield name
+            return column.null_count() == len(column)
+        if step["kind"] == "text" and str(column[0]).lower() in (*step["values"], *step["usual"]):
+            return False
+        if step["kind"] == "number" and np.isfinite(column.head(20).cast(pl.Float64, strict=False).to_numpy()).any():
+            return False
+        return bool(np.logical_or(*gaps_and_novelties(step, piece, name)).all())
+
+    def found() -> list[str]:
+        here = [pair for pair in zip(recipe["steps"], columns, strict=True) if unknown(*pair, table)]
+        return [name for step, name in here if all(map(partial(unknown, step, name), whole.pieces(name)))]
+
+    return whole.settled("unknown columns", found)

@@ -7,6 +7,7 @@ from fewlabels.core.items import Recipe
 from fewlabels.sources.columns import TINY
 from fewlabels.sources.raw import Raw, place_columns
 from fewlabels.sources.roles import SHEET_COLUMNS, Options, Roles, find_roles, index_column, is_sheet
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import COPY, SYNONYMS, UNNAMED, is_index, name_key
 from fewlabels.tables.table import Table
 
@@ -26,7 +27,7 @@ def item_roles(raw: Raw, recipe: Recipe | None, options: Options, ignored: list[
         binding = index == table.index and not table.from_file and recipe is None
         if binding or _are_row_names(table, index):
             roles.columns.setdefault("id", index)
-    if sought["id"] is None and (bag := roles.get("bag")) and table.text(bag).drop_nulls().n_unique() == len(table):
+    if sought["id"] is None and (bag := roles.get("bag")) and _differs_in_each_row(table, bag):
         roles.columns.setdefault("id", bag)
     if sought["label"] is None and (label := table.find("label")) and _numbers_objects(table, label):
         roles.columns.pop("label", None)
@@ -41,11 +42,21 @@ def item_roles(raw: Raw, recipe: Recipe | None, options: Options, ignored: list[
 
 def _numbers_objects(table: Table, name: str) -> bool:
     """In a table from scikit-image or ImageJ, `label` is the object's number in its mask."""
-    if len(table) < TINY or table.columns[name].head(1000).is_duplicated().any():
+    whole, last, ascends, small = whole_of(table), pl.Series(dtype=pl.Int64), True, True
+    if len(whole) < TINY or whole.first(name, 1000).is_duplicated().any():
         return False
-    numbers = table.text(name).cast(pl.Int64, strict=False)
-    distinct = numbers.drop_nulls().n_unique() == len(table)
-    return distinct and (numbers.is_sorted() or bool(numbers.is_between(0, 10 * len(table)).all()))
+    for cells in whole.texts(name):
+        numbers = cells.cast(pl.Int64, strict=False)
+        if numbers.has_nulls():
+            return False
+        ascends, last = ascends and pl.concat([last, numbers]).is_sorted(), numbers.tail(1)
+        small = small and bool(numbers.is_between(0, 10 * len(whole)).all())
+    return (ascends or small) and _differs_in_each_row(table, name)
+
+
+def _differs_in_each_row(table: Table, name: str) -> bool:
+    whole = whole_of(table)
+    return whole.n_distinct(name) == len(whole)
 
 
 def not_features(table: Table, roles: Roles, ignored: list[str]) -> dict[str, str]:
@@ -81,6 +92,5 @@ def notes_on(recipe: Recipe, left_out: dict[str, str], has_label: bool) -> list[
 
 def _are_row_names(table: Table, name: str) -> bool:
     """A column that is only called `index` or `row` may be a measurement."""
-    cells = table.text(name)
-    decimals = is_index(name) and cells.head(100).str.contains(r"^-?\d*\.\d+$").any()
-    return cells.drop_nulls().n_unique() == len(table) and not decimals
+    decimals = is_index(name) and whole_of(table).first(name, 100).str.contains(r"^-?\d*\.\d+$").any()
+    return not decimals and _differs_in_each_row(table, name)

@@ -96,8 +96,8 @@ def read_raw(
     else:
         table = read_table(source, sheet=sheet, keep_text=keep_text)
         raw = Raw(table, named=table.named)
-    if path and METADATA_KEY in raw.table.metadata:
-        return _from_features_file(raw, path, imaging)
+    if (path or isinstance(source, Table)) and METADATA_KEY in raw.table.metadata:
+        return _from_features_file(raw, path or Path(source.source), imaging)
     refuse_image_options(imaging, raw.table.source)
     return raw
 

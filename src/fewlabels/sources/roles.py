@@ -8,6 +8,7 @@ import polars as pl
 
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.columns import TINY
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import SYNONYMS, is_index, name_key, synonym_key
 from fewlabels.tables.table import Table
 
@@ -104,7 +105,12 @@ def _says_none(option: str | None) -> bool:
 def only_column(table: Table, name: str, taken: Collection[str] = ()) -> str | None:
     """The column with this name. Two that differ are a fault."""
     found = [column for column in table.spelt_like(name) if column not in taken]
-    if any(not table.text(other).equals(table.text(found[0])) for other in found[1:]):
+    whole = whole_of(table)
+
+    def differ() -> bool:
+        return any(not piece.text(a).equals(piece.text(found[0])) for piece in whole.pieces(*found) for a in found[1:])
+
+    if len(found) > 1 and whole.settled(("differ", *found), differ):
         raise InputError(f"{table.source} has more than one {name} column: {listing(found)}. Rename all but one.")
     return found[0] if found else None
 
@@ -119,8 +125,9 @@ def is_sheet(table: Table) -> bool:
     """Whether this is a sheet of items to label, as `write_sheet` writes it."""
     if table.find("audit_weight") or table.find(CHECK):
         return True
-    selected = table.find("selected")
-    return bool(selected and table.text(selected).str.to_lowercase().is_in(["chosen", "audit"]).any())
+    selected, whole = table.find("selected"), whole_of(table)
+    drawn = (cells.str.to_lowercase().is_in(["chosen", "audit"]).any() for cells in whole.texts(selected or ""))
+    return bool(selected and whole.settled("sheet", lambda: any(drawn)))
 
 
 def _synonyms(table: Table, role: str, one_row_each: bool) -> Iterable[tuple[str, str]]:
@@ -148,18 +155,20 @@ def _fits(table: Table, name: str, role: str, synonym: str, one_row_each: bool) 
         grouped = any(key in table.by_synonym for key in ("group", *SYNONYMS["group"]) if key != synonym)
         sample = grouped and synonym in SYNONYMS["id"] and synonym.endswith("id")
         return _is_id(table, name, 0.7 if synonym in SYNONYMS["id"][:4] else 0.95 if sample else 1.0)
-    cells = table.text(name).drop_nulls()
+    whole = whole_of(table)
+    first = whole.first(name, 1000)
     if role == "label":
-        return synonym == "target" or not has_decimals(cells)
-    if synonym in _KINDS_TOO and cells.n_unique() < TINY and not cells.str.contains(r"\d").all():
+        return synonym == "target" or not has_decimals(first)
+    numbered = (cells.str.contains(r"\d").all() for cells in whole.texts(name))
+    if synonym in _KINDS_TOO and whole.n_distinct(name) < TINY and not all(numbered):
         return False
-    yes_no = not synonym.endswith("id") and cells.str.to_lowercase().is_in(YES_NO).all()
-    return len(cells) > 0 and not yes_no and not has_decimals(cells)
+    yes_no = not synonym.endswith("id") and all(c.str.to_lowercase().is_in(YES_NO).all() for c in whole.texts(name))
+    return len(first) > 0 and not yes_no and not has_decimals(first)
 
 
 def _is_id(table: Table, name: str, share_distinct: float) -> bool:
-    cells = table.text(name).drop_nulls()
-    return cells.n_unique() >= share_distinct * len(table) and not has_decimals(cells)
+    whole = whole_of(table)
+    return not has_decimals(whole.first(name, 1000)) and whole.n_distinct(name) >= share_distinct * len(whole)
 
 
 def has_decimals(cells: pl.Series) -> bool:

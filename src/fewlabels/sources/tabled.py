@@ -17,8 +17,9 @@ from fewlabels.sources.item_columns import item_roles, not_features, notes_on
 from fewlabels.sources.long import ids_in, long_answers
 from fewlabels.sources.raw import Raw, place_columns, places_in
 from fewlabels.sources.roles import Options, Roles, identifiers, is_sheet
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.read import read_table
-from fewlabels.tables.table import Table, as_text
+from fewlabels.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,12 +83,12 @@ def follow(recipe: Recipe, raw: Raw, inputs: list[str]) -> tuple[Any, tuple[str,
 
 def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str]) -> Items:
     """Give each column its role, and make features by the recipe or by one that is fitted here."""
-    table = raw.table
+    table, whole = raw.table, whole_of(raw.table)
     if not len(table):
         raise InputError(f"{table.source} has no rows. Give a row for each item.")
     ignored = [table.require(name, "--ignore") for name in ignore if recipe is None or table.find(name)]
     kept = [table.require(name, "--keep") for name in raw.kept if recipe is None]
-    roles = item_roles(raw, recipe, options, [*ignored, *kept])
+    roles = whole.settled("roles", lambda: item_roles(raw, recipe, options, [*ignored, *kept]))
     left_out = not_features(table, roles, ignored)
     places = place_columns(table)
     left_out |= {name: "only X makes features" for name in raw.aside if name not in (*roles.columns.values(), *places)}
@@ -96,7 +97,7 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
     ids = _distinct_ids(table, roles)
     label = roles.get("label")
     doubted = [name for name in inputs if name not in kept]
-    copies = list(label_copies(table, table.text(label), doubted)) if label else []
+    copies = list(label_copies(table, table.text(label), doubted)) if label and table.within is None else []
     notes = [*table.notes, *roles.notes]
     if recipe is None:
         left_out |= dict.fromkeys(identifiers(table, doubted, options), "an identifier. If it is none, use --keep")
@@ -107,7 +108,7 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
         # Nobody chose the features of tiles, so those that go unused are no news.
         told = {name: why for name, why in left_out.items() if name in ignored or "slides" not in raw.recipe}
         notes += notes_on(recipe, told, has_label=bool(label))
-    elif recipe and (unknown := list(unknown_columns(recipe, table, match_columns(recipe, table, inputs)))):
+    elif recipe and (unknown := unknown_columns(recipe, table, match_columns(recipe, table, inputs))):
         notes.append(f"No value that the model knows is in {listing(unknown, 20)}. Check how they are filled in.")
     features, names = follow(recipe, raw, inputs)
     hidden = {*copies, *(name for name, why in left_out.items() if why in ("empty", "a row counter"))}
@@ -138,16 +139,15 @@ def _distinct_ids(table: Table, roles: Roles) -> Values:
     name = roles.get("id")
     if name is None:
         return table.row_numbers()
-    column = table.columns[name]
-    ids, text = ids_in(table, name), column if column.dtype.is_integer() else table.text(name)
-    if text.has_nulls():
+    ids, column, whole = ids_in(table, name), table.columns[name], whole_of(table)
+    if (text := column if column.dtype.is_integer() else table.text(name)).has_nulls():
         raise InputError(f"{table.where(text.is_null().arg_true()[0])} has no {name}. Add it, or remove the row.")
-    # Sorting hashes is several times quicker than a set of the ids.
-    if not np.diff(np.sort(text.hash().to_numpy())).all() and len(again := (~text.is_first_distinct()).arg_true()):
-        repeated = as_text(text.gather(again)).unique(maintain_order=True)
+    n, first = whole.settled(("repeats", name), lambda: whole.repeats(name, most=8))
+    if n:
+        more = f" and {n - len(first):,} more" if n > len(first) else ""
         raise InputError(
-            f"{table.where(again[0])}: column {name!r} has {count(len(repeated), 'id')} more than once: "
-            f"{listing(repeated)}. Give each item its own id, or name another column with --id-column "
+            f"{table.source}, row {first['row'][0]}: column {name!r} has {count(n, 'id')} more than once: "
+            f"{listing(first['cell'])}{more}. Give each item its own id, or name another column with --id-column "
             "(none for row numbers)."
         )
     return ids

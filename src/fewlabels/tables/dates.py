@@ -1,14 +1,19 @@
 """Dates as people type them."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 import polars as pl
 
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.numbers import GAPS
-from fewlabels.tables.table import as_text, coded
+from fewlabels.tables.table import Table, as_text, coded
 
 _LOOKS = r"(?i)^(\d{1,4}[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|[a-z]{3,9}\.? \d{1,2},? \d{4})\b"
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
 _RUN_TOGETHER = r"(?i)^(?:(19\d\d|20\d\d)([01]\d)([0-3]\d)|(\d\d?)([a-z]{3})(\d{4}|\d\d))\b"
 _TIME = r"(?i)[T, ]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?$"
+_SAMPLE = 200
 _FORMATS = {
     "year first": ["%Y-%m-%d"],
     "day first": ["%d-%m-%Y", "%d-%m-%y", "%d-%B-%Y", "%d-%B-%y"],
@@ -22,10 +27,34 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
     >>> {order: days.to_list() for order, days in parse_dates(pl.Series(["13.01.1970", None])).items()}
     {'day first': [12.0, None]}
     """
-    first = text.drop_nulls().head(200)
-    first = first.filter(~first.str.to_lowercase().is_in(GAPS))
-    if 2 * _day(first).str.contains(_LOOKS).sum() <= len(first):
+    if not _look_like_dates(text.drop_nulls().head(_SAMPLE)):
         return {}
+    readings = _readings(text)
+    return {order: readings[order] for order in _likeliest([(text, readings)])}
+
+
+def days_in(table: Table, name: str, usual: str) -> pl.Series:
+    """A column as days since 1970, in the `usual` order unless another reads more of its cells."""
+    text, whole = table.text(name), whole_of(table)
+    readings = _readings(text)
+
+    def likeliest() -> list[str]:
+        if not _look_like_dates(whole.first(name, _SAMPLE)):
+            return []
+        return _likeliest(
+            [(text, readings)] if table.within is None else ((t, _readings(t)) for t in whole.texts(name))
+        )
+
+    orders = whole.settled(("dates", name), likeliest)
+    return readings[usual if usual in orders else orders[0]] if orders else readings[usual].clear(len(text))
+
+
+def _look_like_dates(first: pl.Series) -> bool:
+    first = first.filter(~first.str.to_lowercase().is_in(GAPS))
+    return 2 * _day(first).str.contains(_LOOKS).sum() > len(first)
+
+
+def _readings(text: pl.Series) -> dict[str, pl.Series]:
     text, codes = coded(text)
     clock = text.str.extract_groups(_TIME).struct.unnest()
     hours, minutes, seconds = (clock[part].cast(pl.Float64, strict=False).fill_null(0) for part in "123")
@@ -38,11 +67,18 @@ def parse_dates(text: pl.Series) -> dict[str, pl.Series]:
         dates = [pl.lit(day).str.to_date(form, strict=False) for form in formats]
         plausible = pl.coalesce(pl.when(date.dt.year() >= 1000).then(date) for date in dates)
         readings[order] = (pl.select(plausible).to_series().cast(pl.Int32) + time).gather(codes)
-    most = max(days.count() for days in readings.values())
-    best = {order: days for order, days in readings.items() if days.count() == most > 0}
-    if len(best) > 1 and text.str.contains(r"^\d+\.\d+\.").any():
-        best.pop("month first", None)  # no country puts the month first between dots
-    return best
+    return readings
+
+
+def _likeliest(blocks: Iterable[tuple[pl.Series, dict[str, pl.Series]]]) -> list[str]:
+    """The orders that read the most cells, given each block's text and its readings."""
+    counts, dotted = Counter[str](), False
+    for text, readings in blocks:
+        counts.update({order: days.count() for order, days in readings.items()})
+        dotted = dotted or text.str.contains(r"^\d+\.\d+\.").any()
+    best = [order for order in _FORMATS if counts[order] == max(counts.values()) > 0]
+    # No country puts the month first between dots.
+    return [order for order in best if order != "month first"] if dotted and len(best) > 1 else best
 
 
 def are_run_together(column: pl.Series) -> bool:

@@ -102,7 +102,7 @@ def _flat(column: pl.Series) -> Iterator[pl.Series]:
     dtype = column.dtype
     if dtype == pl.List or dtype == pl.Array:
         lists = column.arr.to_list() if dtype == pl.Array else column
-        lengths = lists.list.len().drop_nulls().unique()
+        lengths = [dtype.size] if isinstance(dtype, pl.Array) else lists.list.len().drop_nulls().unique()
         if len(lengths) == 1:
             for j in range(lengths[0]):
                 yield from _flat(lists.list.get(j).alias(f"{column.name}_{j}"))

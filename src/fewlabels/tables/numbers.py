@@ -1,11 +1,13 @@
 """Numbers as people type them: decimal commas, thousands separators, percentages and words for a gap."""
 
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from weakref import ref
 
 import polars as pl
 
 from fewlabels.core.errors import InputError
+from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.table import Table, coded
 
 GAPS = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "?"]
@@ -31,19 +33,21 @@ def parse_numbers(table: Table, name: str, unit: str = "", mark: str = "") -> tu
     >>> numbers.to_list(), words.to_list()
     ([1234.5, 0.5, None, None], [None, None, None, 'big'])
     """
-    text = table.text(name)
-    if unit:
-        text = text.str.replace(rf"(\d)\s*{pl.escape_regex(unit)}$", "${1}")
+    text = _without_unit(table.text(name), unit)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count() and not text.str.contains(_EITHER).any():
         return numbers, pl.Series(dtype=pl.String)
     text, codes = coded(text)
     numbers = text.cast(pl.Float64, strict=False)
     if text.str.contains(r"\d").any():
-        bare = _bare(text)
-        thousands = r"\." if _has_decimal_comma(table, name, bare, codes, mark) else ","
-        if thousands != "," and not table.separator and not bare.str.contains(_GROUPS_BY_POINT).any():
-            thousands = "_"  # in a workbook or a dataframe, 1.234 beside 0,5 is a cell that holds a true number
+        bare, whole = _bare(text), whole_of(table)
+
+        def column() -> Iterator[tuple[Table, pl.Series, pl.Series]]:
+            for piece in whole.pieces(name):
+                cells, places = (text, codes) if piece is table else coded(_without_unit(piece.text(name), unit))
+                yield piece, bare if piece is table else _bare(cells), places
+
+        thousands = whole.settled(("thousands", name, unit, mark), lambda: _thousands_mark(table, name, column, mark))
         grouped = bare.str.contains(rf"^[+-]?[1-9]\d{{0,2}}({thousands}\d{{2,3}})*{thousands}\d{{3}}(\D\d*)?$")
         bare = bare.str.replace_all(thousands, "").zip_with(grouped, bare)
         numbers = bare.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
@@ -74,6 +78,10 @@ def decimal_mark(table: Table, name: str) -> str:
     return "" if not marks else "," if marks > 0 else "."
 
 
+def _without_unit(text: pl.Series, unit: str) -> pl.Series:
+    return text.str.replace(rf"(\d)\s*{pl.escape_regex(unit)}$", "${1}") if unit else text
+
+
 def _bare(text: pl.Series) -> pl.Series:
     """Without currency, a per cent sign or a detection limit's "<", and with a plain minus sign."""
     text = text.str.normalize("NFKC").str.replace_all(r"^'|^[<>≤≥]=?\s*|\s*[$€£¥]\s*|\s*%$", "")
@@ -81,40 +89,48 @@ def _bare(text: pl.Series) -> pl.Series:
     return text.str.replace_all(r"[\s'’](\d{3})\b", "${1}")
 
 
-def _marks(bare: pl.Series) -> int:
+def _marks(bare: pl.Series, codes: pl.Series | None = None) -> int:
     """How many more cells can only have a decimal comma than can only have a decimal point."""
-    return int(bare.str.contains(_ONLY_COMMA).sum()) - int(bare.str.contains(_ONLY_POINT).sum())
+    signs = bare.str.contains(_ONLY_COMMA).cast(pl.Int8) - bare.str.contains(_ONLY_POINT).cast(pl.Int8)
+    return int((signs if codes is None else signs.gather(codes)).sum())
 
 
 @lru_cache(maxsize=1)
 def _table_marks(reference: "ref[Table]") -> int:
     table = reference()
     assert table is not None
-    head = table.frame.head(1000)
+    head = whole_of(table).take(0, 1000).frame
     marks = sum(_marks(_bare(column)) for column in head.select(pl.col(pl.String)).get_columns()[:200])
     if marks or not any((c != c.floor()).any() for c in head if c.dtype.is_float()):
         return marks
     return 1 if table.separator == ";" else -1  # the mark with which those columns were read
 
 
-def _has_decimal_comma(table: Table, name: str, bare: pl.Series, codes: pl.Series, mark: str) -> bool:
-    """1,234 is settled by the rest of its column, then of its table, then by `mark`, then by the separator."""
-    unsure = bare.str.contains(_EITHER)
-    marks = _marks(bare) or (_table_marks(ref(table)) if unsure.any() else -1)
-    if marks or mark:
-        return marks > 0 if marks else mark == ","
-    commas = (unsure & bare.str.contains(",")).arg_true()
-    if table.separator == ";":
-        if len(commas):
-            return True
-        # 980 beside 1.250 reads best as thousands, but the file has no decimal comma to bear that out.
-        doubts = unsure.arg_true() if bare.str.contains(r"^-?\d{3}$").any() else commas
-    else:
-        doubts = commas.clear() if table.separator == "," else commas
-    if not len(doubts):
-        return False
-    raise InputError(
-        f"{table.where((codes == doubts[0]).arg_true()[0])}: the mark in {bare[doubts[0]]!r} in column {name!r} may "
-        "be for decimals or for thousands. Save the column without thousands separators and with a decimal point, "
-        "or leave it out (--ignore)."
-    )
+def _thousands_mark(
+    table: Table, name: str, column: Callable[[], Iterator[tuple[Table, pl.Series, pl.Series]]], mark: str
+) -> str:
+    """1,234 is settled by the rest of its column, then of its table, then by `mark`, then by the separator.
+
+    `column` gives each block of the table with its distinct bare cells, and each row's place among those.
+    """
+
+    def first(pattern: str) -> tuple[str, str] | None:
+        for piece, bare, codes in column():
+            if len(found := bare.str.contains(pattern).arg_true()):
+                return piece.where((codes == found[0]).arg_true()[0]), bare[found[0]]
+        return None
+
+    marks = sum(_marks(bare, codes) for _, bare, codes in column())
+    marks = marks or (_table_marks(ref(table)) if first(_EITHER) else -1)
+    doubt = None if marks or mark or table.separator == "," else first(_EITHER.replace("[.,]", ","))
+    if marks > 0 or (not marks and (mark == "," or (doubt and table.separator == ";"))):
+        # In a workbook or a dataframe, 1.234 beside 0,5 is a cell that holds a true number.
+        return r"\." if table.separator or first(_GROUPS_BY_POINT) else "_"
+    if not (marks or mark) and table.separator == ";" and first(r"^-?\d{3}$"):
+        doubt = first(_EITHER)  # 980 beside 1.250 reads best as thousands, but no decimal comma bears that out
+    if doubt:
+        raise InputError(
+            f"{doubt[0]}: the mark in {doubt[1]!r} in column {name!r} may be for decimals or for thousands. Save the "
+            "column without thousands separators and with a decimal point, or leave it out (--ignore)."
+        )
+    return ","

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,9 @@ import polars as pl
 from fewlabels.core.arrays import Ints, Values
 from fewlabels.core.errors import InputError, listing
 from fewlabels.tables.headers import COPY, name_key, synonym_key
+
+if TYPE_CHECKING:
+    from fewlabels.tables.blocks import Blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,8 @@ class Table:
         For a column of Python objects: codes, and the objects that they stand for.
     metadata : dict
         That of a Parquet file.
+    within : Blocks, optional
+        The larger table of which this is a block, from the position `start` on. See `blocks.whole_of`.
     """
 
     frame: pl.DataFrame
@@ -47,6 +53,8 @@ class Table:
     objects: dict[str, tuple[Ints, Values]] = field(default_factory=dict)
     metadata: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    within: "Blocks | None" = None
+    start: int = 0
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -117,7 +125,7 @@ class Table:
 
     def row_numbers(self) -> Values:
         """The ids of a table that has none: 0, 1, 2 and so on."""
-        numbers = pl.int_range(len(self), eager=True)
+        numbers = pl.int_range(self.start, self.start + len(self), eager=True)
         return (numbers.cast(pl.String) if self.from_file else numbers).to_numpy(writable=True)
 
 
