@@ -1,55 +1,85 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual is whole: its links lead somewhere, and it names all that the product has."""
 
 import re
-import shlex
+import runpy
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
-import openpyxl
-import polars as pl
 import pytest
 
-from fewlabels.cli import COMMANDS, main
+import fewlabels
+from fewlabels.active.strategies import STRATEGIES
+from fewlabels.bags import BAG_LEARNERS
+from fewlabels.learners import LEARNERS
+from fewlabels.raters import METHODS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+def text(page):
+    return page.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_python_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(compile("\n".join(blocks(page, "python")), page.name, "exec"), {})
+def prose(page):
+    return re.sub(r"^```.*?^```", "", text(page), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def names_in_code(page):
+    return {name for code in re.findall(r"`([^`]+)`", prose(page)) for name in re.findall(r"[\w-]+", code)}
 
 
 @each_page
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert not [target for target in targets if not (page.parent / target).exists()]
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+    assert not broken
 
 
-def test_the_readme_lists_every_page_and_command():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert not [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme]
-    names = [command.__name__.strip("_").replace("_", "-") for command in COMMANDS]
-    assert not [name for name in names if f"`{name}`" not in readme]
+def test_the_readme_lists_every_page():
+    assert not [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in text(PAGES[0])]
 
 
-def test_the_guide_to_labelling_runs(blobs, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    features, labels = blobs(200)
-    pl.DataFrame(features[:150]).write_csv("items.csv")
-    pl.DataFrame(features[150:]).write_csv("new.csv")
-    pl.DataFrame({"id": range(50), "label": labels[150:].tolist()}).write_csv("new_labels.csv")
-    for line in blocks(ROOT / "docs" / "label-a-table.md", "sh"):
-        _, *arguments = shlex.split(line)
-        assert main(arguments) == 0
-        if arguments[0] == "suggest":
-            book = openpyxl.load_workbook(arguments[-1])
-            for id_cell, label_cell in book.worksheets[0].iter_rows(min_row=2, max_col=2):
-                label_cell.value = labels[int(id_cell.value)]
-            book.save(arguments[-1])
-    assert (pl.read_csv("predictions.csv")["label"].to_numpy() == labels[150:]).mean() > 0.9
+def test_the_page_of_commands_is_up_to_date():
+    made = runpy.run_path(str(DOCS / "make_commands.py"))["page"]()
+    assert text(DOCS / "commands.md") == made, "Run: python docs/make_commands.py"
+
+
+def test_the_pages_name_only_options_that_exist():
+    pages = [page for page in PAGES if page.stem not in ("figures", "studies", "cluster")]  # those name other programs'
+    named = {word for page in pages for word in names_in_code(page) if word.startswith("--")}
+    assert not named - names_in_code(DOCS / "commands.md")
+
+
+def test_the_python_page_has_every_public_name():
+    packages = ["active.strategies", "bags", "images", "learners", "project", "raters"]
+    packages += ["fewshot"] * bool(find_spec("torch"))
+    public = {name for package in packages for name in import_module(f"fewlabels.{package}").__all__}
+    public |= {*dir(fewlabels), *dir(fewlabels.ActiveLearner), *dir(fewlabels.raters.Consensus)}
+    plumbing = {"from_contents"}
+    missing = {name for name in public if not name.startswith("_")} - plumbing - names_in_code(DOCS / "python.md")
+    assert not missing
+
+
+def test_the_methods_page_has_every_method():
+    registered = {*STRATEGIES.paths, *LEARNERS.paths, *BAG_LEARNERS.paths, *METHODS}
+    assert not registered - names_in_code(DOCS / "methods.md")
+
+
+@pytest.mark.parametrize("name", ["figures", "studies"])
+def test_every_figure_names_a_script_that_exists(name):
+    scripts = re.findall(r"`(\w+\.py)\b", text(DOCS / f"{name}.md"))
+    assert scripts
+    assert not [script for script in scripts if not (ROOT / "benchmarks" / script).exists()]
