@@ -41,8 +41,8 @@ class Scale:
         return f"{len(self.classes)} {ordered}{noun}" + (f" ({listing(self.classes)})" if self.classes else "")
 
     def __contains__(self, label: object) -> bool:
-        key = _keyer(self.classes)
-        return key(label) in map(key, self.classes)
+        key, positions = _positions(*self.classes)
+        return key(label) in positions
 
     @property
     def values(self) -> Values:
@@ -51,11 +51,16 @@ class Scale:
 
     def code(self, label: object) -> int:
         """The position of one class, which may be spelt in another letter case."""
-        key = _keyer(self.classes)
-        keys = [key(name) for name in self.classes]
-        if key(label) not in keys:
+        key, positions = _positions(*self.classes)
+        if key(label) not in positions:
             raise InputError(_not_a_class(label, self.classes))
-        return keys.index(key(label))
+        return positions[key(label)]
+
+
+@lru_cache(maxsize=8, typed=True)
+def _positions(*classes: Any) -> tuple[Callable[[object], float | str], dict[float | str, int]]:
+    key = _keyer(classes)
+    return key, {key(name): code for code, name in reversed(list(enumerate(classes)))}
 
 
 @dataclass(frozen=True)
