@@ -29,7 +29,7 @@ def test_the_demo_serves_tiles_that_qupath_can_label_and_more_can_join(run, monk
     assert "Took in 16 new items" in run("update demo/project")
     assert "'fat'" in run("update demo/project --classes fat")
     with Project("demo/project") as project:
-        assert (len(project.log.labels.labelled), project.items.scenes("more.png").size) == (8, (64, 64))
+        assert (len(project.log.labels.standing), project.items.scenes("more.png").size) == (8, (64, 64))
 
 
 def test_serving_a_folder_again_carries_on_unless_its_options_differ(run, monkeypatch):

@@ -20,7 +20,7 @@ def study(tmp_path, write_images):
 def test_a_moved_project_finds_its_images(study, tmp_path, moved, inside):
     (study / moved).rename(tmp_path / "elsewhere")
     with Project(tmp_path / "elsewhere" / inside) as project:
-        assert (project.warning, project.items.pixels(0).shape, len(project.log.labels.labelled)) == (
+        assert (project.warning, project.items.pixels(0).shape, len(project.log.labels.standing)) == (
             None,
             (16, 16, 3),
             1,

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -19,6 +20,12 @@ KEPT = sorted(Path(__file__).with_name("kept").glob("format*"))
 def sql(folder, statement):
     with closing(sqlite3.connect(folder / FILE, isolation_level=None)) as store:
         return store.execute(statement).fetchall()
+
+
+def flip(path, at):
+    content = bytearray(path.read_bytes())
+    content[at] ^= 1
+    path.write_bytes(content)
 
 
 @pytest.mark.parametrize("kept", KEPT, ids=lambda kept: kept.name)
@@ -56,14 +63,27 @@ def test_the_log_is_only_added_to(project, statement):
         ),
         (lambda path: sql(path.parent, "PRAGMA application_id = 7"), "not made by fewlabels"),
         (lambda path: sql(path.parent, f"PRAGMA user_version = {FORMAT + 1}"), "Upgrade"),
-        (lambda path: sql(path.parent, "INSERT INTO events VALUES (NULL, '', 0, 'merge', NULL, '{')"), "event 4"),
+        (
+            lambda path: sql(path.parent, "INSERT INTO events VALUES (NULL, '', 0, 'merge', NULL, '{')"),
+            "log cannot be read",
+        ),
+        (lambda path: sql(path.parent, "DROP TABLE asked"), "tables have been changed"),
+        (
+            lambda path: sql(path.parent, """INSERT INTO events VALUES (4, '', 0, 'settings', NULL, '{"model": 1}')"""),
+            "first settings",
+        ),
+        (lambda path: sql(path.parent, "INSERT INTO labels VALUES (1, 3, 0, 0, 'i', 7, 0, 1, 0, 0, NULL)"), "label 1"),
+        (lambda path: sql(path.parent, "INSERT INTO labels VALUES (1, 3, 0, 0, 'i', 1, 0, 1, 0, 0, NULL)"), "event 3"),
+        (lambda path: next(path.parent.glob("items-*")).unlink(), "is missing"),
+        (lambda path: flip(next(path.parent.glob("items-*")), 500), "changed since"),
     ],
 )
 def test_a_damaged_foreign_or_newer_project_is_refused(project, harm, message):
     project.close()
     harm(project.folder / FILE)
-    with pytest.raises(InputError, match=message):
-        Project(project.folder)
+    with pytest.raises(InputError, match=message), Project(project.folder) as opened:
+        export_project(opened, project.folder.with_name("out"))
+    assert not project.folder.with_name("out").exists()
 
 
 def test_a_full_disk_keeps_nothing_of_a_write_and_the_next_one_works(project):
@@ -128,5 +148,10 @@ def test_undoing_a_batch_is_never_having_sent_it(said, data):
     whole, without = replay(range(len(said))), replay(event for event in range(len(said)) if event not in undone)
     for event in undone:
         whole.undo(event)
-    assert (list(whole), whole.labelled, +whole.skips) == (list(without), without.labelled, +without.skips)
-    assert all(whole.own[rater] == without.own[rater] for rater in (0, 1))
+    standing = list(without)
+    assert (list(whole), +whole.tally) == (standing, Counter(label.label for label in standing))
+    said_of = {target: {label.label for label in standing if label.target == target} for target in without.standing}
+    assert set(whole.differing) == {target for target, classes in said_of.items() if len(classes - {None}) > 1}
+    for rater in (0, 1):
+        own = without.own[rater]
+        assert (whole.own[rater], +whole.own_tally[rater]) == (own, Counter(label.label for label in own.values()))

@@ -7,7 +7,7 @@ from fewlabels.sources.places import layouts
 
 def painted(scores, **places):
     view = View(layouts(read_items({"file": ["a"] * len(scores), **places, "tone": scores}))["a"])
-    return view.paint(np.array(scores, float)[:, None])[..., 0], view.window
+    return view.painted(np.array(scores, float)[:, None], 660)[..., 0], view.window
 
 
 def test_overlaps_are_averaged():

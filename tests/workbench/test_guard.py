@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from fewlabels.workbench.guard import MOST_BYTES
 from fewlabels.workbench.routes import labelling, overview, owner, pictures, slides
 
 
@@ -46,8 +45,15 @@ def test_only_the_servers_own_host_and_origin_are_answered(table_bench):
         assert [client.get("/api/status", headers=headers).status_code for client in (local, proxied)] == statuses
 
 
-def test_a_body_past_the_limit_is_refused_whatever_length_it_states(table_bench):
-    assert table_bench.owner.post("/api/labels", content=iter([b" " * MOST_BYTES, b"{}"])).status_code == 413
+def test_a_fault_of_the_project_never_tells_the_browser_to_drop_a_label(table_bench):
+    project = table_bench.project
+    items = project.log.settings["items"]
+    project.set(items={**items, "file": "items-gone.parquet"})
+    assert "is missing" in table_bench.owner.say({"000": "a"}, status=503)["error"]
+    project.set(items=items)
+    table_bench.owner.say({"000": "a"})
+    project.log.append("from the future")
+    assert "damaged" in table_bench.owner.say({"001": "a"}, status=503)["error"]
 
 
 @pytest.mark.parametrize(

@@ -111,6 +111,12 @@ def test_one_command_serves_a_folder_and_its_work_ends_with_it(tmp_path, capsys)
     assert link.strip()[-40:] not in printed
 
 
+def test_a_lock_that_cannot_be_taken_is_not_called_a_running_server(table_bench, capsys):
+    (table_bench.project.folder / "serving.lock").mkdir()
+    assert main(["serve", str(table_bench.project.folder), "--no-browser"]) == 1
+    assert "so delete it" in capsys.readouterr().err
+
+
 def test_a_trainer_that_dies_is_shown_and_started_again(table_bench):
     background = table_bench.desk.background
     with table_bench.owner as owner:

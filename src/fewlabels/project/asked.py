@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from fewlabels.core.answers import Selected
 from fewlabels.project.labels import Target
 from fewlabels.project.log import Log
 
@@ -38,6 +39,8 @@ class Asked:
 
     def __init__(self, log: Log) -> None:
         self.ever: defaultdict[int, dict[Target, Question]] = defaultdict(dict)
+        self.drawn: defaultdict[int, set[Target]] = defaultdict(set)
+        """Each rater's audit questions."""
         self.last = 0
         self._log, self._seen = log, 0
         self._open: defaultdict[int, dict[Target, int]] = defaultdict(dict)
@@ -53,6 +56,8 @@ class Asked:
             self.ever[rater][question.target], self._times[rater] = question, at
             self._turns[question.target][rater] = self.last
             changed.append(question.target)
+            if question.selected == Selected.AUDIT:
+                self.drawn[rater].add(question.target)
         for target in changed:
             for rater, turn in self._turns.get(target, {}).items():
                 if target in labels.own[rater]:

@@ -1,6 +1,7 @@
 """A project's classes. A label holds its class's number, so a rename or a merge rewrites nothing."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from fewlabels.core.errors import InputError, listing
@@ -47,6 +48,13 @@ class Classes:
     def name(self, number: int | None) -> str:
         """What a label is called today."""
         return SKIP if number is None else self.names[self.now[number]]
+
+    def named(self, tally: Mapping[int | None, int]) -> Counter[str]:
+        """Counts by a class's number, as counts by today's names."""
+        counts = Counter[str]()
+        for number, times in tally.items():
+            counts[self.name(number)] += times
+        return counts
 
     def number(self, name: Any) -> int:
         """The class of this name, in any letter case. A label that was on its way may still have a former name."""

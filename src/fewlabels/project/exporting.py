@@ -2,24 +2,22 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from fewlabels.core.answers import Level, Selected
 from fewlabels.core.errors import InputError, count
 from fewlabels.core.outputs import whole_folder
 from fewlabels.project.folder import Project
-
-if TYPE_CHECKING:
-    from fewlabels.project.learning import Snapshot
+from fewlabels.project.learning import Snapshot
 
 _OF_A_FIT = ("model.fewlabels", "predictions.csv", "metrics.json", "report.html", "raters.csv")
 
 
-def write_labels(path: Path, now: "Snapshot") -> None:
+def write_labels(path: Path, now: Snapshot) -> None:
     """Write the labels that stand, as a labels file that gives `train` all that the project knows of them."""
-    import numpy as np
     import polars as pl
 
-    from fewlabels.core.answers import Level, Selected
     from fewlabels.tables import write_table
 
     answers = now.answers
@@ -51,7 +49,6 @@ def export_project(project: Project, out: str | os.PathLike[str], smooth: float 
     ...     export_project(project, folder / "results")[-1]
     'There is no model: There are no labels yet.'
     """
-    from fewlabels.project.learning import Snapshot
     from fewlabels.report.training import earlier_results, write_training
 
     out, now = Path(out), Snapshot.of(project)

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -10,12 +11,16 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.project.log import Log
 from fewlabels.project.names import checked_name
 from fewlabels.project.people import Rater, digest
-from fewlabels.project.store import FILE, damaged
+from fewlabels.project.store import FILE, StoreError, damaged
 
 if TYPE_CHECKING:
     from fewlabels.core.items import Items
 
 PORT = 8765
+_SET = {
+    "model": {"positive", "audit", "random_state"},
+    "items": {"file", "images", "imaging", "reading", "numbered", "bags", "notes"},
+}
 
 
 class Project:
@@ -35,9 +40,13 @@ class Project:
         self.folder = Path(folder).expanduser()
         self.log = Log(self.folder)
         self._read: tuple[str, Items] | None = None
-        if not ({"id", "model", "items"} <= self.log.settings.keys() and self.log.people.all):
+        settings = self.log.settings
+        whole = all(
+            isinstance(settings.get(name), dict) and keys <= settings[name].keys() for name, keys in _SET.items()
+        )
+        if not (whole and "id" in settings and self.log.people.all):
             self.close()
-            raise damaged(self.folder / FILE, "the start of its log is missing")
+            raise damaged(self.folder / FILE, "its first settings are missing")
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +61,7 @@ class Project:
     def file(self, name: str) -> Path:
         """A file that the log names. It is in the folder, whatever the log says."""
         if not (path := self.folder / Path(name).name).is_file():
-            raise InputError(f"{path} is missing. Put it back, or restore the project's folder from a backup.")
+            raise StoreError(f"{path} is missing. Put it back, or restore the project's folder from a backup.")
         return path
 
     @property
@@ -60,9 +69,12 @@ class Project:
         """The items, with their pixels where the images can be found."""
         from fewlabels.sources import read_items
 
-        name = self.log.settings["items"]["file"]
-        if self._read is None or self._read[0] != name:
-            self._read = name, read_items(self.file(name))
+        kept = self.log.settings["items"]
+        if self._read is None or self._read[0] != kept["file"]:
+            path = self.file(kept["file"])
+            if "crc32" in kept and kept["crc32"] != checksum(path):
+                raise damaged(path, "it has changed since it was written")
+            self._read = kept["file"], read_items(path)
         return self._read[1]
 
     @property
@@ -144,6 +156,15 @@ class Project:
             raise InputError("A project needs at least two classes. Add another.")
         if classes > 2 and self.log.settings["model"].get("threshold") is not None:
             raise InputError("The project has a threshold, which is for two classes. For more, make it without one.")
+
+
+def checksum(path: Path) -> int:
+    """Parquet has none of its own, and one changed byte may give a label to another item."""
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            crc = zlib.crc32(block, crc)
+    return crc
 
 
 def _check_cost(cost: float) -> None:

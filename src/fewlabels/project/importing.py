@@ -1,18 +1,25 @@
 """Labels from files into a project."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from fewlabels.core.answers import Answers
 from fewlabels.core.errors import InputError, count
+from fewlabels.core.ids import id_key
+from fewlabels.core.items import Items
+from fewlabels.core.ratings import rater_key
+from fewlabels.core.scale import code_labels
+from fewlabels.project.classes import SKIP
 from fewlabels.project.folder import Project
 from fewlabels.project.labels import Label
+from fewlabels.project.learning import Snapshot
 from fewlabels.project.log import Log
+from fewlabels.project.names import checked_name
 from fewlabels.project.people import OWNER
-
-if TYPE_CHECKING:
-    from fewlabels.core.answers import Answers
-    from fewlabels.core.items import Items
 
 
 @dataclass
@@ -72,23 +79,14 @@ def import_labels(project: Project, source: Any, *, rater: str | None = None, **
     return replace(result, notes=[f"Read {what}, in {count(len(used), 'class', 'classes')}.", *read.notes])
 
 
-def import_own_labels(project: Project, items: "Items") -> None:
+def import_own_labels(project: Project, items: Items) -> None:
     """Add those of the items' own label column."""
     if items.labels is not None:
         import_labels(project, items.labels)
 
 
-def _coded(project: Project, answers: "Answers") -> tuple["Answers", list[str]]:
-    """The answers less the blanks, once a loop has taken them, and their classes if the project has none yet."""
-    from contextlib import suppress
-
-    import numpy as np
-
-    from fewlabels.core.ids import id_key
-    from fewlabels.core.scale import code_labels
-    from fewlabels.project.classes import SKIP
-    from fewlabels.project.learning import Snapshot
-
+def _coded(project: Project, answers: Answers) -> tuple[Answers, list[str]]:
+    """The answers less the blanks, once they are checked, and their classes if the project has none yet."""
     now = Snapshot.of(project)
     today = {label: label for label in set(answers.label.tolist())}
     for label in today:
@@ -101,16 +99,12 @@ def _coded(project: Project, answers: "Answers") -> tuple["Answers", list[str]]:
     names = [" ".join(id_key(name).split()) for name in coded.scale.classes]
     spelt[coded.answered], spelt[coded.skipped] = np.array(names, object)[coded.values.astype(np.intp)], SKIP
     answers = replace(answers, label=spelt)[coded.answered | coded.skipped]
-    now.loop().add(answers)
+    now.check(answers)
     return answers, [] if now.classes else names
 
 
-def _raters(log: Log, answers: "Answers", default: str | None) -> list[int]:
+def _raters(log: Log, answers: Answers, default: str | None) -> list[int]:
     """The number of each answer's rater. New ones join the log."""
-    from fewlabels.core.ids import id_key
-    from fewlabels.core.ratings import rater_key
-    from fewlabels.project.names import checked_name
-
     names = [id_key(name) or default or log.people.all[OWNER].name for name in answers.rater.tolist()]
     added: dict[str, int] = {}
     numbers = {}
@@ -123,9 +117,7 @@ def _raters(log: Log, answers: "Answers", default: str | None) -> list[int]:
     return [numbers[name] for name in names]
 
 
-def _labels(answers: "Answers", classes: dict[str, Any], raters: list[int]) -> list[Label]:
-    from fewlabels.core.ids import id_key
-
+def _labels(answers: Answers, classes: dict[str, Any], raters: list[int]) -> list[Label]:
     ids, numbers = map(id_key, answers.id.tolist()), map(classes.get, answers.label.tolist())
     how = (column.tolist() for column in (answers.selected, answers.weight, answers.hinted, answers.gold))
     groups = (id_key(group) or None for group in answers.group.tolist())

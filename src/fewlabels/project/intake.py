@@ -6,15 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fewlabels.core.answers import Level
 from fewlabels.core.errors import InputError, count
-from fewlabels.project.folder import Project
+from fewlabels.project.folder import Project, checksum
 from fewlabels.project.importing import import_own_labels
 
 if TYPE_CHECKING:
     from fewlabels.core.items import Items
     from fewlabels.sources.images import ImageSource
 
-_OF_TABLES = ("meta", "id_column", "label_column", "group_column", "bag_column", "ignore", "sheet")
+_OF_TABLES = ("meta", "id_column", "label_column", "group_column", "bag_column", "ignore", "keep", "sheet")
 
 
 def images_of(items: "Items") -> "ImageSource | None":
@@ -38,6 +39,7 @@ def write_items(folder: Path, source: Any, reading: dict[str, Any], **more: Any)
         options["meta"] = str(Path(options["meta"]).resolve())
     return items, {
         "file": name,
+        "crc32": checksum(folder / name),
         "images": images and images.to_plain()["path"],
         "imaging": images.to_plain()["options"] if images else {},
         "reading": options,
@@ -109,7 +111,6 @@ def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", 
     """Add to the new file the rows that must not go: a table's, and those of images with a label. Count all."""
     import polars as pl
 
-    from fewlabels.core.answers import Level
     from fewlabels.sources import read_items
     from fewlabels.tables import write_table
 
@@ -139,4 +140,5 @@ def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", 
         metadata = {"fewlabels": pl.read_parquet_metadata(path)["fewlabels"]}
         write_table(path, later.to_dict(), metadata=metadata)
         read_items(path)
+        kept["crc32"] = checksum(path)
     return len(later)

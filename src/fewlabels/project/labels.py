@@ -51,12 +51,16 @@ class Labels:
         By the number of their event.
     standing : dict
         For each target, the labels and skips that are neither undone nor corrected.
-    labelled : set
-        The targets with a standing label that is no skip.
+    tally : Counter
+        How many of those have each class's number, or None.
+    differing : dict
+        As keys, the targets whose standing labels have more than one class's number.
     own : dict
         For each rater and target, their latest standing answer that is not gold.
-    skips : dict
-        How many of each rater's `own` are skips.
+    own_tally : dict
+        For each rater, how many of those have each class's number, or None.
+    hinted : Counter
+        For each rater, how many of those are labels that followed a hint.
     changed : list
         Each target whose labels changed, in turn, for those who keep figures up to date.
 
@@ -73,9 +77,11 @@ class Labels:
     def __init__(self) -> None:
         self.batches: dict[int, Batch] = {}
         self.standing: dict[Target, list[Label]] = {}
-        self.labelled: set[Target] = set()
+        self.tally: Counter[int | None] = Counter()
+        self.differing: dict[Target, None] = {}
         self.own: defaultdict[int, dict[Target, Label]] = defaultdict(dict)
-        self.skips: Counter[int] = Counter()
+        self.own_tally: defaultdict[int, Counter[int | None]] = defaultdict(Counter)
+        self.hinted: Counter[int] = Counter()
         self.changed: list[Target] = []
         self._ever: defaultdict[Target, list[Label]] = defaultdict(list)
 
@@ -94,8 +100,9 @@ class Labels:
         self.batches[event].undone = True
         for target in {label.target for label in self.batches[event].labels}:
             for label in self.standing.pop(target, ()):
+                self.tally[label.label] -= 1
                 self._disown(label.rater, target)
-            self.labelled.discard(target)
+            self.differing.pop(target, None)
             self.changed.append(target)
             self._ever[target] = [label for label in self._ever[target] if label.event != event]
             for label in self._ever[target]:
@@ -105,19 +112,38 @@ class Labels:
         """A target's labels, corrected ones included."""
         return self._ever.get(target, ())
 
+    def classes(self, target: Target) -> set[int]:
+        """The class's number of each of a target's standing labels that is no skip."""
+        return {label.label for label in self.standing.get(target, ()) if label.label is not None}
+
+    def given(self, rater: int) -> int:
+        """How many of a rater's `own` are no skips."""
+        return len(self.own[rater]) - self.own_tally[rater][None]
+
+    def _count_own(self, label: Label, times: int) -> None:
+        self.own_tally[label.rater][label.label] += times
+        if label.hinted and label.label is not None:
+            self.hinted[label.rater] += times
+
     def _disown(self, rater: int, target: Target) -> None:
         if old := self.own[rater].pop(target, None):
-            self.skips[rater] -= old.label is None
+            self._count_own(old, -1)
 
     def _stand(self, label: Label) -> None:
         target = label.target
-        others = self.standing.get(target, [])
-        if not self.batches[label.event].imported:
-            others = [other for other in others if (other.rater, other.gold) != (label.rater, label.gold)]
-        self.standing[target] = now = [*others, label]
+        others, self.standing[target] = self.standing.get(target, ()), [label]
+        self.tally[label.label] += 1
+        if others:
+            corrects = not self.batches[label.event].imported
+            gone = [old for old in others if corrects and (old.rater, old.gold) == (label.rater, label.gold)]
+            self.tally.subtract(old.label for old in gone)
+            self.standing[target] = [*(old for old in others if old not in gone), label]
+            if len(self.classes(target)) > 1:
+                self.differing[target] = None
+            else:
+                self.differing.pop(target, None)
         if not label.gold:
             self._disown(label.rater, target)
             self.own[label.rater][target] = label
-            self.skips[label.rater] += label.label is None
-        (self.labelled.add if any(each.label is not None for each in now) else self.labelled.discard)(target)
+            self._count_own(label, 1)
         self.changed.append(target)

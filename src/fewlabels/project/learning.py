@@ -9,6 +9,7 @@ import numpy as np
 from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import as_values
 from fewlabels.core.items import Items
+from fewlabels.core.ratings import Ratings
 from fewlabels.project.asked import Question
 from fewlabels.project.folder import Project
 from fewlabels.project.labels import Label
@@ -77,8 +78,18 @@ class Snapshot:
         """The loop with these answers, or else with all. Nothing is fitted until it is asked for."""
         from fewlabels.active.loop import ActiveLearner
 
-        answers = self.answers if answers is None else answers
         loop = ActiveLearner(self.items, list(self.classes.values()) or None, **self.arguments)
-        # A label may have arrived just as its item's file was taken out.
-        loop.add(answers[(answers.level == Level.BAG) | (self.items.index.find(answers.id) >= 0)])
+        loop.add(self._present(self.answers if answers is None else answers))
         return loop
+
+    def check(self, more: Answers) -> None:
+        """Refuse further answers that the loop would. Only for bags does that need the learners loaded."""
+        if self.answers.level.any() or more.level.any():
+            self.loop().add(more)
+        else:
+            items = self.items.grouped_by(self._present(self.answers)).grouped_by(more)
+            Ratings.from_answers(more, items, kind="categorical")
+
+    def _present(self, answers: Answers) -> Answers:
+        """A label may have arrived just as its item's file was taken out."""
+        return answers[(answers.level == Level.BAG) | (self.items.index.find(answers.id) >= 0)]

@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -12,9 +14,14 @@ from typing import Any
 from fewlabels.project.classes import Classes
 from fewlabels.project.labels import Batch, Label, Labels
 from fewlabels.project.people import OWNER, People
-from fewlabels.project.store import FILE, damaged, open_store, transaction
+from fewlabels.project.store import FILE, StoreError, damaged, open_store, transaction
 
 _LABEL = 'rater, level, id, class, selected, weight, hinted, gold, "group", event'
+_OF_LABELS = "('labels', 'import', 'undo')"
+_SOUND = (
+    "rater BETWEEN 0 AND :raters - 1 AND coalesce(class, 0) BETWEEN 0 AND max(0, :classes - 1) AND level IN (0, 1) "
+    "AND selected IN (0, 1, 2) AND typeof(id) = 'text' AND weight BETWEEN 0 AND 1e300"
+)
 
 
 class Log:
@@ -33,14 +40,23 @@ class Log:
     def __init__(self, folder: Path) -> None:
         self.store = open_store(folder)
         self.settings: dict[str, Any] = {}
-        self.classes, self.people, self.labels = Classes(), People(), Labels()
+        self.classes, self.people = Classes(), People()
         self.last = self.setup = 0
-        self._lock = RLock()
+        self._path, self._lock = folder / FILE, RLock()
+        self._labels, self._labels_last = Labels(), 0
         try:
             self._catch_up()
-        except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
+        except StoreError:
             self.store.close()
-            raise damaged(folder / FILE, f"event {self.last + 1} cannot be read") from error
+            raise
+
+    @property
+    def labels(self) -> Labels:
+        """They are most of the log, so a command that needs none reads none."""
+        with self._lock:
+            if self._labels_last < self.last:
+                self._follow_labels()
+            return self._labels
 
     @property
     def evidence(self) -> tuple[int, int]:
@@ -79,16 +95,43 @@ class Log:
         return found and (found[0], json.loads(found[1]))
 
     def _catch_up(self) -> None:
-        news = "SELECT event, at, who, kind, data FROM events WHERE event > ? ORDER BY event"
-        for event, at, who, kind, data in self.store.execute(news, (self.last,)).fetchall():
-            if kind in ("labels", "import"):
-                rows = self.store.execute(
-                    f"SELECT {_LABEL}, number FROM labels WHERE event = ? ORDER BY number", [event]
-                )
-                self.labels.add(event, Batch(who, at, kind == "import", list(map(Label._make, rows))))
-            else:
+        with self._trusting():
+            (latest,) = self.store.execute("SELECT coalesce(max(event), 0) FROM events").fetchone()
+            for event, _, _, kind, data in self._events(self.last, latest, f"NOT IN {_OF_LABELS}"):
                 self._follow(event, kind, json.loads(data))
-            self.last = event
+                self.last = event
+            self.last = latest
+
+    def _events(self, after: int, last: int, kinds: str) -> list[Any]:
+        news = f"SELECT event, at, who, kind, data FROM events WHERE event > ? AND event <= ? AND kind {kinds}"
+        return self.store.execute(f"{news} ORDER BY event", (after, last)).fetchall()
+
+    def _follow_labels(self) -> None:
+        news, span = (
+            "FROM labels WHERE event > :after AND event <= :last",
+            {"after": self._labels_last, "last": self.last},
+        )
+        with self._trusting():
+            sizes = {"raters": len(self.people.all), "classes": len(self.classes.now)}
+            if odd := self.store.execute(f"SELECT number {news} AND NOT ({_SOUND})", span | sizes).fetchone():
+                raise ValueError(f"label {odd[0]}")
+            rows = map(Label._make, self.store.execute(f"SELECT {_LABEL}, number {news} ORDER BY event, number", span))
+            batches = {event: list(some) for event, some in groupby(rows, attrgetter("event"))}
+            for event, at, who, kind, data in self._events(self._labels_last, self.last, f"IN {_OF_LABELS}"):
+                if kind == "undo":
+                    self._labels.undo(json.loads(data)["batch"])
+                else:
+                    self._labels.add(event, Batch(who, at, kind == "import", batches.pop(event, [])))
+            if batches:
+                raise LookupError(f"event {min(batches)}")
+        self._labels_last = self.last
+
+    @contextmanager
+    def _trusting(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, LookupError, TypeError, ValueError, RecursionError) as error:
+            raise damaged(self._path, f"its log cannot be read: {error}") from error
 
     def _follow(self, event: int, kind: str, data: dict[str, Any]) -> None:
         if kind in ("classes", "rename", "merge") or (kind == "settings" and "items" in data):
@@ -110,7 +153,5 @@ class Log:
                 self.people.revoke(data["rater"], data["keep"])
             case "cost":
                 self.people.all[data["rater"]].cost = data["cost"]
-            case "undo":
-                self.labels.undo(data["batch"])
             case _:
                 raise LookupError(kind)

@@ -11,6 +11,7 @@ FILE = "project.sqlite"
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"FEWL")
 _PATIENCE = 30.0
+_NOT_ITS_FAULT = tuple(f"SQLITE_{name}" for name in ("BUSY", "CANTOPEN", "FULL", "IOERR", "PERM", "READONLY"))
 
 _SCHEMA = """
 CREATE TABLE events (
@@ -39,7 +40,7 @@ CREATE TABLE shown (
 
 
 class StoreError(InputError):
-    """A write failed for a reason that may pass, such as a full disk. Nothing of it was kept."""
+    """The project cannot be read or written, through no fault of the request. Nothing of a write was kept."""
 
 
 def create_store(folder: Path) -> None:
@@ -60,14 +61,14 @@ def open_store(folder: Path) -> sqlite3.Connection:
     try:
         store = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
         _check(store, path)
-    except (sqlite3.Error, InputError) as error:
+    except (sqlite3.Error, InputError, UnicodeError) as error:
         if store:
             store.close()
         if isinstance(error, InputError):
             raise
-        if isinstance(error, sqlite3.OperationalError):
+        if getattr(error, "sqlite_errorname", "").startswith(_NOT_ITS_FAULT):
             raise InputError(
-                f"Cannot open {path}: {error}. Put the project on a disk that you may write to."
+                f"Cannot open {path}: {error}. Put the project on a disk with room, where you may write."
             ) from error
         raise damaged(path, error) from error
     return store
@@ -83,13 +84,18 @@ def _check(store: sqlite3.Connection, path: Path) -> None:
         raise InputError(f"{path} is empty, or was not made by fewlabels. Give the folder of a project.")
     if version > FORMAT:
         raise InputError(f"{path} has format {version}, and this version reads up to {FORMAT}. Upgrade fewlabels.")
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(_SCHEMA)
+        ours, found = (set(each.execute("SELECT sql FROM sqlite_master")) for each in (model, store))
+    if not ours <= found:
+        raise damaged(path, "its tables have been changed")
     if (verdict := store.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
         raise damaged(path, verdict.splitlines()[-1])
 
 
-def damaged(path: Path, reason: object) -> InputError:
+def damaged(path: Path, reason: object) -> StoreError:
     """The refusal of a store that cannot be trusted."""
-    return InputError(
+    return StoreError(
         f"{path} is damaged, or is not a project's ({reason}). Restore the folder from a backup, or make a new "
         "project and import the last labels.csv."
     )
@@ -108,7 +114,8 @@ def transaction(store: sqlite3.Connection, *, flush: bool) -> Iterator[None]:
         store.execute("COMMIT")
     except sqlite3.OperationalError as error:
         raise StoreError(
-            f"Cannot write to the project: {error}. Check that its disk has room, and try again."
+            f"Cannot write to the project: {error}. Check that its disk has room, that you may write there, and that "
+            "no other program has it open. Then try again."
         ) from error
     finally:
         if store.in_transaction:

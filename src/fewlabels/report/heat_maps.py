@@ -16,6 +16,7 @@ from fewlabels.images.display import for_screen
 from fewlabels.images.picture import Pixels
 from fewlabels.report.colours import class_colours, rgb
 from fewlabels.report.map_page import SCORES, SIDE, MapPage
+from fewlabels.report.raster import Window, paint, size_of
 from fewlabels.sources.places import Layout
 
 _MOST_PANELS = 8
@@ -32,8 +33,8 @@ class View:
     layout: Layout
 
     @cached_property
-    def window(self) -> tuple[int, int, int, int, float]:
-        """The x, y, width and height, and how many times smaller they are drawn. A whole number is quickest."""
+    def window(self) -> Window:
+        """It shrinks by a whole number, which is quickest."""
         layout = self.layout
         low = np.floor(layout.corners.min(axis=0))
         high = np.ceil((layout.corners + layout.sizes[:, None]).max(axis=0))
@@ -53,58 +54,31 @@ class View:
             pixels = scene.read(*self.window)
         return np.ascontiguousarray(np.broadcast_to(for_screen(pixels), (*pixels.shape[:2], 3)))
 
-    @property
-    def _size(self) -> tuple[int, int]:
-        _, _, width, height, shrink = self.window
-        return math.ceil(width / shrink), math.ceil(height / shrink)
-
-    def paint(self, values: Floats) -> Floats:
-        """For each pixel, the mean of each column of `values` over the items that cover it, or NaN.
-
-        >>> tiles = Layout("a", np.arange(2), np.arange(2), np.array([[0, 0], [128, 0.0]]), np.full(2, 256.0))
-        >>> View(tiles).paint(np.array([[0.0], [1.0]]))[0, ::128, 0].tolist()
-        [0.0, 0.5, 1.0]
-        """
-        if self._cells is not None:
-            return np.r_[values, np.full_like(values[:1], np.nan)].take(self._cells, axis=0)
-        x, y, _, _, shrink = self.window
-        layout, shape = self.layout, self._size
-        half = layout.sizes[:, None] / (3 if layout.cells else 2)
-        start = np.rint((layout.centres - half - (x, y)) / shrink).astype(int).clip(0, np.subtract(shape, 1))
-        stop = np.rint((layout.centres + half - (x, y)) / shrink).astype(int).clip(start + 1, shape)
-        # Nothing changes between the tiles' edges, so the work is done on the coarser grid that those make.
-        across, down = (np.unique(np.r_[0, start[:, axis], stop[:, axis], shape[axis]]) for axis in (0, 1))
-        left, right = np.searchsorted(across, (start[:, 0], stop[:, 0]))
-        top, bottom = np.searchsorted(down, (start[:, 1], stop[:, 1]))
-        # Each tile adds its values at two corners and takes them away at the others; running sums then fill it in.
-        sums, values = np.zeros((len(down), len(across), values.shape[1] + 1)), np.c_[values, np.ones(len(values))]
-        for rows, columns, sign in ((top, left, 1), (top, right, -1), (bottom, left, -1), (bottom, right, 1)):
-            np.add.at(sums, (rows, columns), sign * values)
-        sums = sums.cumsum(axis=0).cumsum(axis=1)[:-1, :-1]
-        means = (sums[..., :-1] / np.where(sums[..., -1:] > 0, sums[..., -1:], np.nan)).astype(np.float32)
-        return means.repeat(np.diff(across), axis=1).repeat(np.diff(down), axis=0)
-
-    @cached_property
-    def _cells(self) -> Ints | None:
-        return self.layout.in_mask(*self.window)
+    def painted(self, values: Floats, side: float) -> Floats:
+        """Values for each item as pixels, no finer than a picture with this longer side shows."""
+        x, y, width, height, shrink = self.window
+        shrink = shrink if self.layout.cells else max(shrink, max(width, height) / side)
+        return paint(self.layout, (x, y, width, height, shrink), values)
 
     def over_tissue(self, colours: Pixels, covered: Bools) -> Pixels:
         """Colours, where they cover it, laid over the image in grey."""
         opacity = 1 if self.tissue is None else 0.9 if self.layout.cells else _OPACITY
         mask = Image.fromarray(covered * np.uint8(round(255 * opacity)))
-        return np.asarray(Image.composite(Image.fromarray(colours), self._grey, mask))
+        grey = self._grey.resize(mask.size, Image.Resampling.NEAREST)
+        return np.asarray(Image.composite(Image.fromarray(colours), grey, mask))
 
     @cached_property
     def _grey(self) -> Image.Image:
         if self.tissue is None:
-            return Image.new("RGB", self._size, _BLANK)
+            return Image.new("RGB", size_of(self.window), _BLANK)
         grey = np.asarray(Image.fromarray(self.tissue).convert("L"))
         dark = np.quantile(grey[::8, ::8], 0.75) < _DARK  # dark colours would be lost on fluorescence
         return Image.fromarray(255 - grey // 2 if dark else grey).convert("RGB")
 
-    def heat(self, scores: Floats, limits: Any = (0, 1)) -> Pixels:
+    def heat(self, scores: Floats, limits: Any = (0, 1), side: float = SIDE) -> Pixels:
         """A score for each item in colour, over the image."""
-        painted = self.paint(((scores - limits[0]) / max(limits[1] - limits[0], 1e-12))[:, None])[..., 0]
+        shares = (scores - limits[0]) / max(limits[1] - limits[0], 1e-12)
+        painted = self.painted(shares[:, None], side)[..., 0]
         return self.over_tissue(SCORES.take(_bytes(255 * painted), axis=0), ~np.isnan(painted))
 
     def page(self, title: str, picture: Pixels, small: int = 0) -> MapPage:
@@ -126,15 +100,15 @@ def class_map(layout: Layout, codes: Ints, proba: Floats, classes: Sequence[Any]
     colours = np.array(list(map(rgb, class_colours(len(classes)))), np.uint8)
     commonest = np.argsort(-counts, kind="stable")
     panels = [] if layout.cells else sorted(commonest[:_MOST_PANELS].tolist())
-    painted = view.paint(colours[codes].astype(np.float32))
+    painted = view.painted(colours[codes].astype(np.float32), SIDE)
     page = view.page(title, view.over_tissue(_bytes(painted), ~np.isnan(painted[..., 0])), len(panels))
     listed = sorted(commonest[:20].tolist())
     page.key([f"{str(classes[code])[:22]} ({counts[code]:,})" for code in listed], colours[listed])
     for place, code in enumerate(panels):
-        page.small(place, view.heat(proba[:, code]), f"Probability of {str(classes[code])[:22]}")
+        page.small(place, view.heat(proba[:, code], side=page.small_side), f"Probability of {str(classes[code])[:22]}")
     return page.png()
 
 
 def _bytes(levels: Floats) -> Pixels:
     """The nearest of 0 to 255, and 0 for NaN."""
-    return np.rint(np.fmin(np.fmax(levels, 0), 255)).astype(np.uint8)
+    return np.rint(np.nan_to_num(levels).clip(0, 255)).astype(np.uint8)

@@ -1,7 +1,7 @@
 """A project's items by row, with what the server has to know of each at once."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from fewlabels.assessment.audit import audit_order
 from fewlabels.core.answers import Level
-from fewlabels.core.arrays import Bools, Ints, as_values, chunks
+from fewlabels.core.arrays import Bools, Ints, as_values, chunks, members
 from fewlabels.core.ids import id_key
 from fewlabels.project import Project
 from fewlabels.project.labels import Target
@@ -45,17 +45,17 @@ class Board:
         self.kept: Bools = self.items.index.lots(f"audit {seed}") < kept_share * 2.0**64
         self.labelled, self.settled, self.hinted = np.zeros((3, n), bool)
         self.labelled_bags: set[str] = set()
-        self._labels, self._seen, self._bags = project.log.labels, 0, set(self.bags)
+        self._log, self._seen, self._bags = project.log, 0, set(self.bags)
 
     def catch_up(self) -> None:
         """Follow the labels."""
-        labels = self._labels
+        labels = self._log.labels
         for target in labels.changed[self._seen :]:
             if (row := self.row(target)) is not None:
-                self.labelled[row], self.settled[row] = target in labels.labelled, target in labels.standing
+                self.labelled[row], self.settled[row] = bool(labels.classes(target)), target in labels.standing
                 self.hinted[row] = self.settled[row] and all(label.hinted for label in labels.standing[target])
             elif self.has(target):
-                (self.labelled_bags.add if target in labels.labelled else self.labelled_bags.discard)(target[1])
+                (self.labelled_bags.add if labels.classes(target) else self.labelled_bags.discard)(target[1])
         self._seen = len(labels.changed)
 
     def walk(self, order: Ints, closed: Bools) -> Iterator[Target]:
@@ -90,9 +90,11 @@ class Board:
         """The row of a target that is one of the items."""
         return self.rows.get(target[1]) if target[0] == Level.ITEM else None
 
-    def rows_of(self, targets: Any) -> list[int]:
-        """The rows of those targets that have one."""
-        return [row for row in map(self.row, targets) if row is not None]
+    def marked(self, targets: Iterable[Target]) -> Bools:
+        """For each row, whether it is one of these targets."""
+        marks = np.zeros(len(self.ids), bool)
+        marks[[row for row in map(self.row, targets) if row is not None]] = True
+        return marks
 
     def has(self, target: Target) -> bool:
         """Whether a target is one of the items or their bags."""
@@ -115,8 +117,7 @@ class Board:
     def _members(self) -> dict[str, Ints]:
         assert self.items.bag is not None
         codes = self.items.bag_index.find(as_values(self.items.bag))
-        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-        return dict(zip(self.items.bag_index.keys, parts, strict=False))
+        return dict(zip(self.items.bag_index.keys, members(codes), strict=False))
 
     def members(self, bag: str) -> Ints:
         """The rows in a bag."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from fewlabels.core.answers import Level, Selected
+from fewlabels.core.answers import Level
 from fewlabels.core.arrays import Bools, Ints
 from fewlabels.project import Project
 from fewlabels.project.asked import SCENE, Asked, Shown
@@ -27,6 +27,7 @@ class Desk:
         """The time and the items of each rater's latest grid."""
         with self.log.reading():
             self.board = Board(project)
+            self.catch_up()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -57,10 +58,7 @@ class Desk:
 
     def withheld(self, rater: int) -> Bools:
         """The rows for which no map shows this rater a guess: the audit's reserve, and their own audit questions."""
-        rows = self.board.kept.copy()
-        drawn = (target for target, question in self.asked.ever[rater].items() if question.selected == Selected.AUDIT)
-        rows[np.array(self.board.rows_of(drawn), np.intp)] = True
-        return rows
+        return self.board.kept | self.board.marked(self.asked.drawn[rater])
 
     def own_classes(self, rater: int, rows: Ints) -> Ints:
         """The class that a rater has given each of some rows, or -1."""
@@ -73,15 +71,13 @@ class Desk:
     def on_trial(self, rater: int, layout: Layout) -> bool:
         """Whether a whole slide waits for this rater's answer as an audit question, so that it has no map."""
         bag = int(Level.BAG), self.board.bag_of(layout) or ""
-        question = self.asked.ever[rater].get(bag)
-        return bool(question and question.selected == Selected.AUDIT and bag not in self.log.labels.own[rater])
+        return bag in self.asked.drawn[rater] and bag not in self.log.labels.own[rater]
 
     def hinted(self, rater: int, target: Target) -> bool:
         """Whether the rater has ever been shown a guess for a target, or another's label of it."""
         shown, row = self.shown.to[rater], self.board.row(target)
         if target in shown:
             return True
-        question = self.asked.ever[rater].get(target)
-        if row is not None and (self.board.kept[row] or (question and question.selected == Selected.AUDIT)):
+        if row is not None and (self.board.kept[row] or target in self.asked.drawn[rater]):
             return False
         return bool(shown) and any((SCENE, file) in shown for file in self.board.files(target))

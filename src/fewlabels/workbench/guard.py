@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+import anyio
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
@@ -9,8 +10,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from fewlabels.project.log import Log
 from fewlabels.project.people import Rater
+from fewlabels.project.store import StoreError
 
 MOST_BYTES = 4_000_000
+PATIENCE = 30.0
+"""The most seconds to wait for the next part of a body."""
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; connect-src 'self'; "
@@ -63,7 +67,7 @@ class Guard:
                 rater = await run_in_threadpool(self._holder, token.strip() if scheme.lower() == "bearer" else "")
                 scope["state"] = {"rater": rater, "token": token.strip()}
             if not is_page and scope["method"] == "POST":
-                receive = await _read_whole(receive)
+                receive = await _read_whole(receive, int(headers.get("content-length", 0)))
                 # Every body is JSON, whatever a script's library calls it.
                 MutableHeaders(scope=scope)["content-type"] = "application/json"
         except Refusal as refusal:
@@ -81,24 +85,29 @@ class Guard:
             raise Refusal(403, "Requests from other sites are refused.")
 
     def _holder(self, token: str) -> Rater:
-        with self._log.reading():
-            rater = self._log.people.holding(token)
+        try:
+            with self._log.reading():
+                rater = self._log.people.holding(token)
+        except StoreError as error:  # the caller is not known yet, and the message has a path in it
+            raise Refusal(503, "The project's file is damaged or cannot be read. Tell its owner.") from error
         if rater is None:
             raise Refusal(401, "This link is not valid, or has been revoked. Ask the project's owner for a new one.")
         return rater
 
 
-async def _read_whole(receive: Receive) -> Receive:
-    """Read a body up to the limit, whatever length it claims, and give it out again."""
+async def _read_whole(receive: Receive, stated: int) -> Receive:
+    """Read a body up to the limit, whatever length is `stated`, and give it out again."""
     body, more = bytearray(), True
-    while more:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            raise Refusal(400, "The request was cut off.")
+    while more and max(stated, len(body)) <= MOST_BYTES:
+        message: Message = {}
+        with anyio.move_on_after(PATIENCE):
+            message = await receive()
+        if message.get("type") != "http.request":
+            raise Refusal(408, "The request was cut off, or is shorter than it says. Send it again.")
         body += message.get("body", b"")
         more = message.get("more_body", False)
-        if len(body) > MOST_BYTES:
-            raise Refusal(413, f"The request is over {MOST_BYTES // 10**6} MB. Send it in parts.")
+    if max(stated, len(body)) > MOST_BYTES:
+        raise Refusal(413, f"The request is over {MOST_BYTES // 10**6} MB. Send it in parts.")
     waiting: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
     async def again() -> Message:

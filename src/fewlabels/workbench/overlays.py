@@ -1,19 +1,17 @@
 """Guesses and labels as a transparent layer over an image."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
-from scipy.spatial import KDTree
 
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.project.asked import SCENE
 from fewlabels.report.colours import class_colours, rgb
-from fewlabels.report.heat_maps import View
+from fewlabels.report.raster import Window, paint, size_of
 from fewlabels.sources.places import Layout
 from fewlabels.workbench.desk import Desk
 from fewlabels.workbench.fits import Guesses
-from fewlabels.workbench.views import Window
 
 _FAINTEST = 0.35
 
@@ -21,13 +19,23 @@ _FAINTEST = 0.35
 def within(layout: Layout, window: Window) -> Ints:
     """The positions of the items that reach into a window."""
     x, y, width, height, _ = window
-    reach = layout.sizes[:, None] * (2 if layout.cells else 0)  # a long cell sticks out of its square
-    ends = layout.corners + layout.sizes[:, None] + reach
-    return np.flatnonzero(((ends > (x, y)) & (layout.corners - reach < (x + width, y + height))).all(axis=1))
+    near = np.arange(len(layout.ids))
+    for axis, (start, length) in enumerate([(x, width), (y, height)]):
+        corners, sizes = layout.corners[near, axis], layout.sizes[near]
+        reach = 2 * sizes if layout.cells else 0  # a long cell sticks out of its square
+        near = near[(corners + sizes + reach > start) & (corners - reach < start + length)]
+    return near
+
+
+def part_of(layout: Layout, at: Ints) -> Layout:
+    """The layout of the items at some positions."""
+    return replace(layout, **{name: getattr(layout, name)[at] for name in ("rows", "ids", "corners", "sizes")})
 
 
 def neighbours(layout: Layout) -> Ints:
     """For each tile, the positions of itself and the eight around it, with its own for any that is missing."""
+    from scipy.spatial import KDTree
+
     found = KDTree(layout.centres).query(layout.centres, 9, p=np.inf, distance_upper_bound=1.1 * layout.sizes.max())[1]
     return np.where(found < len(found), found, found[:, :1])
 
@@ -65,20 +73,10 @@ def colours_of(desk: Desk, rater: int, layout: Layout, at: Ints, guesses: bool, 
     return np.c_[palette[taken_for], 255 * np.where(taken_for < 0, np.nan, opacity)]
 
 
-@dataclass(frozen=True, eq=False)
-class _Tile(View):
-    part: Window
-
-    @property
-    def window(self) -> Window:
-        return self.part
-
-
 def painted(layout: Layout, window: Window, at: Ints, colours: Floats) -> Image.Image:
     """The items at some positions in their colours: tiles as squares, and cells in their own shapes."""
     known = ~np.isnan(colours[:, 3])
-    at, (_, _, width, height, shrink) = at[known], window
-    if not len(at):
-        return Image.new("RGBA", (-int(-width // shrink), -int(-height // shrink)))
-    some = replace(layout, **{name: getattr(layout, name)[at] for name in ("rows", "ids", "corners", "sizes")})
-    return Image.fromarray(np.rint(np.nan_to_num(_Tile(some, window).paint(colours[known]))).astype(np.uint8))
+    if not known.any():
+        return Image.new("RGBA", size_of(window))
+    pixels = paint(part_of(layout, at[known]), window, colours[known])
+    return Image.fromarray(np.rint(np.nan_to_num(pixels)).astype(np.uint8))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
-from scipy.linalg import qr
 
 from fewlabels.core.errors import InputError
 from fewlabels.images.channel_names import NUCLEAR_STAIN
@@ -70,6 +69,8 @@ def usual_channels(sample: NDArray[Any], names: tuple[str, ...]) -> list[Channel
 
 def _telling(values: NDArray[Any], ranges: list[tuple[float, float, float]], nucleus: int | None) -> list[int]:
     """The channels in turn by what each adds to the nucleus and to those before it. The first by name may be blank."""
+    from scipy.linalg import qr
+
     low, high, _ = np.transpose(ranges)
     shown = np.clip((values - low) / (high - low), 0, 1)[:: 1 + len(values) // 20_000]
     first = np.where(np.arange(len(ranges)) == nucleus, 1e3, 1)

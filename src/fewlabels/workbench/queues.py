@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator
 from itertools import chain
 
-import numpy as np
-
 from fewlabels.assessment.audit import PLAIN
 from fewlabels.core.answers import Level, Selected
 from fewlabels.project.asked import AWAY, Question
@@ -107,8 +105,7 @@ class _Dealer:
         for target in chain(bags, board.walk(board.spare_order, board.settled) if items else ()):
             if self._new(target):
                 yield Question(*target, Selected.CHOSEN)
-        answered = np.zeros(len(board.ids), bool)
-        answered[np.array(board.rows_of(self.desk.log.labels.own[self.rater]), np.intp)] = True
+        answered = board.marked(self.desk.log.labels.own[self.rater])
         for target in chain(bags, board.walk(board.spare_order, answered) if items else ()):
             if self._unasked(target) and self._opinions(target) < math.inf:
                 yield Question(*target, Selected.CHOSEN)

@@ -5,7 +5,8 @@ import os
 import socket
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -41,8 +42,10 @@ def serve(
         project.set(address=public or local, port=port)
         ready(local)
         gc.freeze()  # a full collection would walk all the modules and the log, with a rater waiting
-        options = {"access_log": False, "log_level": "warning", "ws": "none", "server_header": False}
-        uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=3, **options)).run([listener])  # type: ignore[arg-type]
+        quiet: dict[str, Any] = {"access_log": False, "log_level": "warning", "server_header": False}
+        # Unlike httptools, which uvicorn prefers where it finds it, h11 limits the size of the headers.
+        config = uvicorn.Config(app, http="h11", ws="none", timeout_graceful_shutdown=3, **quiet)
+        uvicorn.Server(config).run([listener])
 
 
 def checked_address(address: str) -> str:
@@ -65,10 +68,14 @@ def checked_address(address: str) -> str:
 @contextmanager
 def _alone(project: Project) -> Iterator[None]:
     """SQLite's lock on an empty file works on every system, and goes when the process does."""
-    with closing(sqlite3.connect(project.folder / "serving.lock", timeout=2, isolation_level=None)) as lock:
+    path = project.folder / "serving.lock"
+    with ExitStack() as stack:
         try:
+            lock = stack.enter_context(closing(sqlite3.connect(path, timeout=2, isolation_level=None)))
             lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise InputError(f"Cannot lock {path}: {error}. It holds nothing, so delete it.") from error
             raise InputError(
                 f"{project.folder} is being served already, at {project.address}. Use that server, or stop it first. "
                 f"For a new link to it: fewlabels invite {project.folder} NAME"

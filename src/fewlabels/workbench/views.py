@@ -4,20 +4,16 @@ import math
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import binary_dilation
 
 from fewlabels.core.arrays import Bools
 from fewlabels.core.items import Items
 from fewlabels.core.scene import Scene
-from fewlabels.images.cells.gallery import own_pixels
+from fewlabels.report.raster import Window
 from fewlabels.workbench.guard import Refusal
 from fewlabels.workbench.painting import Channel, coloured, edges, parse_channels, usual_channels
 
 TILE = 256
 _OUTLINES = (150, 150, 150)
-
-Window = tuple[int, int, int, int, float]
-"""The x, y, width and height in full-resolution pixels, and how many times smaller they are drawn."""
 
 
 def top_level(scene: Scene) -> int:
@@ -76,7 +72,11 @@ def item_picture(items: Items, row: int, size: int, context: bool, asked: str | 
     """An item with a longer side of `size` pixels: alone, or in the middle third of its surroundings."""
     assert items.pixels is not None
     file = None if items.scenes is None or items.places is None else items.places.file[row]
-    own = own_pixels(items, row) if outline and "cells" in items.recipe.get("measured", {}) else None
+    own = None
+    if outline and "cells" in items.recipe.get("measured", {}):
+        from fewlabels.images.cells.gallery import own_pixels
+
+        own = own_pixels(items, row)
     if context and file is not None and items.scenes and items.places is not None:
         x, y, side = (round(column[row]) for column in (items.places.x, items.places.y, items.places.size))
         pixels = items.scenes(file).read(x - side, y - side, 3 * side, 3 * side, max(1, 3 * side / size))
@@ -95,6 +95,8 @@ def item_picture(items: Items, row: int, size: int, context: bool, asked: str | 
 
 def _outline(image: Image.Image, own: Bools) -> None:
     """White with black around it, so that it shows on a bright cell too. Both lie outside the cell."""
+    from scipy.ndimage import binary_dilation
+
     inside = np.asarray(Image.fromarray(own.astype(np.float32)).resize(image.size, Image.Resampling.BILINEAR)) >= 0.5
     width = min(3, max(2, round(max(image.size) / 200)))
     for colour, reach in (("black", width + 1), ("white", width)):

@@ -1,6 +1,5 @@
 """The project, the state of its training, and its progress."""
 
-from collections import Counter
 from typing import Any
 
 from fastapi import APIRouter
@@ -52,7 +51,7 @@ def get_status(desk: TheDesk, me: Caller) -> dict[str, Any]:
             "model": background.fits if desk.model else 0,
             "setup": desk.log.setup,
             "labelled": desk.board.counts[1],
-            "mine": len(labels.own[me.number]) - labels.skips[me.number],
+            "mine": labels.given(me.number),
             "check": desk.board.audit_is_behind and not (background.queues and background.queues.level == Level.BAG),
             "intake": background.intake._asdict() if me.owner else {"state": "idle", "message": None},
         }
@@ -63,9 +62,7 @@ def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
     """The figures. A rater gets no count by class but their own, since a change in one gives a label away."""
     with desk.reading():
         log, report = desk.log, desk.background.report or no_report("the model has not been tested so far.")
-        mine = Counter(log.classes.name(label.label) for label in log.labels.own[me.number].values())
-        every = (label for some in log.labels.standing.values() for label in some) if me.owner else ()
-        team = Counter(log.classes.name(label.label) for label in every)
+        mine, team = map(log.classes.named, (log.labels.own_tally[me.number], log.labels.tally))
         people = [rater for rater in log.people.all if log.labels.own[rater.number]] if me.owner else [me]
         advice = report.advice
         if not me.owner and len(log.people.all) > 1:  # the reason may name the classes that are short of labels
@@ -82,15 +79,15 @@ def get_progress(desk: TheDesk, me: Caller) -> dict[str, Any]:
             "items": desk.board.counts[0],
             "labelled": desk.board.counts[1],
             "slides": len(desk.board.labelled_bags) if desk.board.level == Level.ITEM else 0,
-            "skipped": log.labels.skips[me.number],
-            "hinted": _counts(desk, me)["hinted"],
+            "skipped": log.labels.own_tally[me.number][None],
+            "hinted": log.labels.hinted[me.number],
             "raters": [{**_counts(desk, rater), **_quality(report, rater, me.owner)} for rater in people],
         }
 
 
 def _counts(desk: Desk, rater: Rater) -> dict[str, Any]:
-    hinted = [bool(label.hinted) for label in desk.log.labels.own[rater.number].values() if label.label is not None]
-    return {"name": rater.name, "labels": len(hinted), "hinted": sum(hinted)}
+    labels = desk.log.labels
+    return {"name": rater.name, "labels": labels.given(rater.number), "hinted": labels.hinted[rater.number]}
 
 
 def _quality(report: Report, rater: Rater, for_owner: bool) -> dict[str, float | None]:

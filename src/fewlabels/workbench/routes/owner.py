@@ -15,7 +15,7 @@ from fewlabels.project.exporting import write_labels
 from fewlabels.project.learning import Snapshot
 from fewlabels.workbench.guard import Refusal
 from fewlabels.workbench.recording import record
-from fewlabels.workbench.review import doubtful
+from fewlabels.workbench.review import details, doubtful
 from fewlabels.workbench.routes.common import MOST_ITEMS, Caller, Labelling, Text, TheDesk, classes_of, described
 
 
@@ -59,7 +59,8 @@ def get_review(desk: TheDesk, me: Caller, n: Annotated[int, Query(ge=0, le=MOST_
         cases = doubtful(desk)
         first = list(cases)[:n]
         desk.shown.add(me.number, first)
-        listed = [{**item, **cases[target]()} for target, item in zip(first, described(desk, first), strict=True)]
+        shown = zip(first, described(desk, first), strict=True)
+        listed = [{**item, **details(desk, target, cases[target])} for target, item in shown]
         return {"items": listed, "total": len(cases)}
 
 
@@ -79,7 +80,7 @@ def get_raters(desk: TheDesk) -> dict[str, Any]:
         return {
             "raters": [
                 {"name": rater.name, "owner": rater.owner, "active": rater.number in active, "cost": rater.cost}
-                | {"labels": len(labels.own[rater.number]) - labels.skips[rater.number], "last": last.get(rater.number)}
+                | {"labels": labels.given(rater.number), "last": last.get(rater.number)}
                 for rater in people.all
             ]
         }

@@ -1,5 +1,6 @@
 """Deep zoom, what is laid over it, and labelling by pointing."""
 
+from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -9,18 +10,21 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from fewlabels.core.answers import Level
-from fewlabels.core.arrays import Ints
+from fewlabels.core.arrays import Floats, Values
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.scene import Scene
 from fewlabels.project.asked import SCENE
 from fewlabels.sources.places import Layout
 from fewlabels.workbench.desk import Desk
 from fewlabels.workbench.guard import Refusal
+from fewlabels.workbench.overlays import colours_of, painted, part_of, within
 from fewlabels.workbench.recording import Said, record
 from fewlabels.workbench.routes.common import Caller, Key, Text, TheDesk, drawn, own_label
 from fewlabels.workbench.views import TILE, scene_picture, tile_window, top_level
 
 router = APIRouter()
+
+_MOST_CROSSINGS = 1000
 
 Place = Annotated[int, Query(ge=0, le=10**6)]
 Coordinate = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -57,8 +61,7 @@ def get_scenes(desk: TheDesk, me: Caller) -> dict[str, Any]:
     """The images that items lie in."""
     with desk.reading():
         board, own = desk.board, desk.log.labels.own[me.number]
-        mine = np.zeros(len(board.ids), bool)
-        mine[np.array(board.rows_of(target for target in own if own[target].label is not None), np.intp)] = True
+        mine = board.marked(target for target, label in own.items() if label.label is not None)
         return {
             "scenes": [
                 {**_whole(desk, me.number, layout), "items": len(layout.rows), "labelled": int(mine[layout.rows].sum())}
@@ -111,8 +114,6 @@ async def get_overlay(
     """The same tile of the caller's labels, perhaps among the model's guesses."""
 
     def draw() -> Image.Image:
-        from fewlabels.workbench.overlays import colours_of, painted, within
-
         window = tile_window(_opened(desk, file)[1], level, col, row)
         with desk.reading():
             layout = layout_of(desk, file)
@@ -147,27 +148,42 @@ def get_guess(desk: TheDesk, me: Caller, file: str) -> dict[str, Any]:
 def post_region(desk: TheDesk, me: Caller, body: Region) -> dict[str, Any]:
     """Label what lies under a point or in a polygon."""
     layout = _opened(desk, body.file)[0]
-    pointed = layout.ids[_pointed(layout, body.points)].tolist()
+    pointed = [(int(Level.ITEM), name) for name in _pointed(layout, np.array(body.points)).tolist()]
 
     def said() -> tuple[Said, dict[str, Any]]:
-        label, board = desk.log.classes.answer(body.label), desk.board
-        rows = np.array(board.rows_of((Level.ITEM, name) for name in pointed), np.intp)
+        label, found = desk.log.classes.answer(body.label), list(filter(desk.board.has, pointed))
         # Amid the guesses around it, an audit item would no longer be labelled blind.
-        kept = desk.withheld(me.number)[rows] & ((SCENE, body.file) in desk.shown.to[me.number])
-        targets = [(int(Level.ITEM), board.ids[row]) for row in rows[~kept].tolist()]
-        return dict.fromkeys(targets, label), {"kept_back": int(kept.sum())}
+        kept = desk.withheld(me.number) & ((SCENE, body.file) in desk.shown.to[me.number])
+        targets = [target for target in found if not kept[desk.board.row(target)]]
+        return dict.fromkeys(targets, label), {"kept_back": len(found) - len(targets)}
 
     return record(desk, me.number, body.key, said, picked=True)
 
 
-def _pointed(layout: Layout, points: list[tuple[float, float]]) -> Ints:
+def _pointed(layout: Layout, points: Floats) -> Values:
+    """The ids under a point or in a polygon."""
     import shapely
 
     from fewlabels.sources.coverage import covered, pointed_at
 
     if len(points) == 2:
         raise InputError("Two points are no region. Give one point, or the corners of a polygon.")
-    if len(points) > 2:
-        return covered(layout, np.array([shapely.make_valid(shapely.Polygon(points))]))[0]
-    found = pointed_at(layout, np.array(points))
-    return found[found >= 0]
+    near = part_of(layout, within(layout, (*points.min(axis=0) - 1, *np.ptp(points, axis=0) + 2, 1)))
+    if not len(near.ids):
+        return near.ids
+    if len(points) == 1:
+        found = pointed_at(near, points)
+        return near.ids[found[found >= 0]]
+    _check_untangled(points)
+    return near.ids[covered(near, np.array([shapely.make_valid(shapely.Polygon(points))]))[0]]
+
+
+def _check_untangled(points: Floats) -> None:
+    """Each crossing makes a further part, and some thousand points can make millions."""
+    import shapely
+
+    edges = shapely.linestrings(np.stack([points, np.roll(points, -1, axis=0)], axis=1))
+    tree = shapely.STRtree(edges)
+    crossings = accumulate(len(tree.query(edge, "crosses")) / 2 for edge in edges)
+    if any(so_far > _MOST_CROSSINGS for so_far in crossings):
+        raise InputError(f"The outline crosses itself more than {_MOST_CROSSINGS:,} times. Draw round the region once.")
