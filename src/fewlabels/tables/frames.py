@@ -123,7 +123,7 @@ def _from_pandas(frame: Any) -> Table:
     index = frame.index
     names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
     columns = [column for _, column in frame.items()]
-    default = index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
+    default = index.dtype.kind == "i" and index.equals(nw.dependencies.get_pandas().RangeIndex(len(index)))
     levels = [] if default and index.name is None else range(index.nlevels)
     header = [
         str(index.names[j] or (f"level_{j}" if j or "index" in names else "index"))
@@ -142,7 +142,8 @@ def _from_pandas_column(column: Any) -> pl.Series | Coded:
     if column.dtype.kind == "f":
         return _from_numpy(column.to_numpy(float, na_value=np.nan))
     try:
-        codes, distinct = column.factorize()
+        # Left to itself, pandas sizes its hash table for a column in which no cell repeats.
+        codes, distinct = nw.dependencies.get_pandas().factorize(column, size_hint=1024)
     except TypeError:
         return _from_numpy(column.to_numpy())
     return codes.astype(np.int32), np.fromiter([*distinct.tolist(), None], object)  # a gap has the code -1
