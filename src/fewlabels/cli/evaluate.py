@@ -37,7 +37,7 @@ def evaluate(
     from fewlabels.report.model import write_assessment
     from fewlabels.report.training import earlier_results, level_folder
     from fewlabels.sources import describe
-    from fewlabels.tables import write_table
+    from fewlabels.tables.write import write_frames
 
     trained, stale = open_model(model), earlier_results(out)
     outputs = [out / "predictions.csv", *stale, out / SCORES, out / COUNTS]
@@ -57,8 +57,7 @@ def evaluate(
             assessment = assess_outside(test, answers, made, tested.seen)
             folder, shown = (level_folder(each, tested.level) if second else each for each in (draft, out))
             folder.mkdir(exist_ok=True)
-            unusual = ["yes" if odd else "no" for odd in tested.unusual(test)]
-            write_table(folder / "predictions.csv", {**tested.columns(test, made), "unusual": unusual})
+            write_frames(folder / "predictions.csv", [tested.table(test, made, tested.unusual(test))])
             instances = write_maps(folder, tested, test, made, smooth=smooth * (test.instances is not None))
             facts = {"Model": f"{model.name}: {tested.scale}", f"{test.noun.title()}s": describe(test)}
             write_assessment(folder, assessment, test, tested.goal, facts, instances=instances)

@@ -21,26 +21,31 @@ if TYPE_CHECKING:
 
 def predictions_at(model: "Model", source: Any, level: Any) -> Predictions:
     """See `Model.predictions`."""
-    own, whole = model if level is None else model.at(level), model.at(Level.BAG)
-    if own is None and whole is None:
+    own = model if level is None else model.at(level)
+    if own is None and model.level == Level.ITEM:
         return _from_instances(model, _slides_of(source) or model.read(source))
     if own is None:
         items = model.read(source)
         ids, proba = proba_from_scores(model.learner, items, model.score_range, model.score_columns.get("score", 1))
-        made = Predictions(ids, proba, model.scale, np.ones(proba.shape[1]))
-    elif level is not None and own.level == Level.ITEM and (slides := _slides_of(source)) is not None:
-        items, made = (
-            slides,
-            Predictions(*instance_proba(own.learner, own.recipe, slides), own.scale, own.class_weights),
-        )
+        return _within(model, Predictions(ids, proba, model.scale, np.ones(proba.shape[1])), items)
+    if level is not None and own.level == Level.ITEM and (slides := _slides_of(source)) is not None:
+        items, (ids, proba) = slides, instance_proba(own.learner, own.recipe, slides)
     else:
         items = own.read(source)
-        made = Predictions(items.ids, own.proba(items), own.scale, own.class_weights)
-    if whole is None or (own and own.level == Level.BAG) or (link := _bounding_link(whole)) is None:
+        ids, proba = items.ids, own.proba(items)
+    made = Predictions(ids, proba, own.scale, own.class_weights)
+    return within_their_bags(own, made, source if isinstance(source, Items) else items)
+
+
+def within_their_bags(model: "Model", made: Predictions, items: Items) -> Predictions:
+    """The predictions of a model's own learner. Those of items heed the model of their bags, if there is one."""
+    return made if model.level == Level.BAG or (whole := model.at(Level.BAG)) is None else _within(whole, made, items)
+
+
+def _within(whole: "Model", made: Predictions, items: Items) -> Predictions:
+    if (link := _bounding_link(whole)) is None or not len(items.bag_ids) or None in items.bag_ids.tolist():
         return made
-    if not len(items.bag_ids) or None in items.bag_ids.tolist():
-        return made
-    bags = whole.read(source if isinstance(source, Items) else items)
+    bags = whole.read(items)
     return within_bags(made, link.signs, bags, whole.proba(bags)[:, link.plain])
 
 

@@ -13,6 +13,7 @@ from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.progress import track
 from fewlabels.sources.instances import instances_of
+from fewlabels.sources.places import placed
 
 MOST_SMOOTHING = 10.0
 
@@ -38,8 +39,8 @@ def scored_bags(learner: Any, bags: Items, columns: dict[str, int], smooth: floa
     for row in track(range(len(bags)), "Scoring instances", len(bags)):
         members = instances.members(row)
         scores = learner.instance_scores(bags, row)[:, list(columns.values())]
-        for _, rows in placed(members) if smooth else ():
-            scores[rows] = smooth_scores(scores[rows], members[rows].select("x", "y").to_numpy(), smooth)
+        for _, rows, places in placed(members) if smooth else ():
+            scores[rows] = smooth_scores(scores[rows], places, smooth)
         yield members.with_columns(**dict(zip(columns, scores.T.astype(np.float32), strict=True)))
 
 
@@ -61,13 +62,6 @@ def score_scale(learner: Any, bags: Items, rows: Ints, belief: Floats) -> tuple[
     peaks = [np.median([scores.max(axis=0) for scores in each], axis=0) for each in scored]
     low = np.quantile(np.vstack([scores for each in scored for scores in each]), 0.02, axis=0)
     return np.array([low, np.max([low, *peaks], axis=0)]), learnt_cause(learner, peaks)
-
-
-def placed(members: pl.DataFrame) -> Iterator[tuple[str, Ints]]:
-    """Each image, with the rows that have a place in it."""
-    if "x" in members.columns:
-        known = members.with_row_index("at").filter(pl.col("x").is_finite() & pl.col("y").is_finite())
-        yield from ((file, part["at"].to_numpy()) for (file,), part in known.group_by("file", maintain_order=True))
 
 
 def deciding_slides(learner: Learner, bags: Items, chosen: Ints) -> list[str | None] | None:

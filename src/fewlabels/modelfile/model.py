@@ -26,16 +26,16 @@ from fewlabels.modelfile.either_level import predictions_at
 from fewlabels.modelfile.estimator import LEARNER_METHODS
 from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import deciding_slides, scored_bags
-from fewlabels.modelfile.levels import (
-    ODDS_RANGE,
-    InstanceOdds,
-)
+from fewlabels.modelfile.levels import ODDS_RANGE, InstanceOdds
 from fewlabels.modelfile.methods import Unsavable
+from fewlabels.modelfile.streaming import predicted, stream_for
 from fewlabels.sources import read_answers, read_items
 from fewlabels.sources.instances import instances_of
 from fewlabels.sources.levels import Pool, with_levels
 from fewlabels.sources.tabled import broken_rows
-from fewlabels.tables.frames import table_like
+from fewlabels.tables.frames import table_like, to_polars
+from fewlabels.tables.spool import Spool
+from fewlabels.tables.write import check_table_path, write_frames
 
 _INSTANCES_AT_ONCE = 100_000
 
@@ -124,6 +124,25 @@ class Model:
         """Which items are unlike anything in the pool that the model came from."""
         items = self.read(source)
         return self.familiarity.unusual(items.features) | broken_rows(items)
+
+    def predict_blocks(self, source: Any, **options: Any) -> Iterator[pl.DataFrame]:
+        """The table that `predict` writes, a block at a time, so that a CSV or Parquet file may be larger than memory.
+
+        The options are those of `read_items`. Inside `fewlabels.workers`, a cluster may do the work.
+        """
+        return (self.table(*block) for block in predicted(self, stream_for(self, source, **options)))
+
+    def write_predictions(self, source: Any, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write `predict_blocks` as one CSV, TSV, Parquet or xlsx file."""
+        check_table_path(path)
+        spool = Spool()
+        for block in self.predict_blocks(source, **options):
+            spool.append(block)
+        write_frames(path, spool)
+
+    def table(self, items: Items, made: Predictions, unusual: Bools) -> pl.DataFrame:
+        """`columns`, and whether each item is unusual."""
+        return to_polars({**self.columns(items, made), "unusual": pl.Series(["no", "yes"]).gather(unusual.view("u1"))})
 
     def columns(self, items: Items, made: Predictions) -> dict[str, Any]:
         """The table of some predictions. Where a bag is a patient's slides, `decided_by` names the telling one."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.progress import track
 from fewlabels.core.threads import mapped
-from fewlabels.report.page import data_url
 from fewlabels.sources.places import Layout
 from fewlabels.sources.qupath import OURS
 
@@ -47,6 +46,8 @@ class MapFiles:
 
     def draw(self, maps: Sequence[Map]) -> None:
         """Write each image's picture and GeoJSON, on all cores. An image that cannot be read is mapped without it."""
+        from fewlabels.report.page import data_url
+
         for name in (PICTURES, OBJECTS):
             self.path(name).mkdir(exist_ok=True)
         taken: set[str] = set()

@@ -1,19 +1,25 @@
 """Where in the images each class lies: heat maps, GeoJSON and counts."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Ints
+from fewlabels.core.answers import Level
+from fewlabels.core.arrays import Ints, Values
 from fewlabels.core.cause import named_cause
 from fewlabels.core.decision import Goal, decide
 from fewlabels.core.errors import InputError
-from fewlabels.core.items import Items
+from fewlabels.core.ids import id_key
+from fewlabels.core.items import Items, Places
 from fewlabels.core.predictions import Predictions
+from fewlabels.core.scene import Scene
 from fewlabels.modelfile.model import Model
-from fewlabels.report.bags import write_instances
+from fewlabels.report.bags import BagMaps
 from fewlabels.report.map_files import COUNTS, Map, MapFiles
 from fewlabels.sources.places import Layout, layouts
 from fewlabels.tables import write_table
@@ -26,14 +32,46 @@ def write_maps(
     folder: Path, model: Model, items: Items, made: Predictions, *, smooth: float = 0, prefix: str = ""
 ) -> MapFiles:
     """Write what goes beside the predictions: for bags their instances' scores, and for items with places, maps."""
-    files = MapFiles(folder, prefix)
-    if items.instances is not None:
-        write_instances(files, model, items, made.belief, smooth)
-    elif (images := list(layouts(items).values())) and len(items) >= _FEWEST * len(images):
-        _draw(files, images, made, model.goal)
-        write_table(files.path(COUNTS), _counts(images, made))
-        files.said.append(f"{files.path(COUNTS).name} sums up each image.")
+    files, maps = MapFiles(folder, prefix), maps_for(model, smooth)
+    maps.add(items, made)
+    maps.write(files)
     return files
+
+
+def maps_for(model: Model, smooth: float = 0) -> "BagMaps | ItemMaps":
+    """What takes a model's predictions a block at a time, for `write_maps`."""
+    return BagMaps(model, smooth) if model.level == Level.BAG else ItemMaps(model)
+
+
+class ItemMaps:
+    """Gathers the ids, places and beliefs of blocks of items, since an image may lie in several, and then maps them."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._blocks = model, list[tuple[Values, ...]]()
+        self._scenes: dict[str, Callable[[str], Scene]] = {}
+
+    def add(self, items: Items, made: Predictions) -> None:
+        """Keep what the maps need of a block."""
+        if items.places is not None:
+            self._blocks.append((items.ids, made.belief, *vars(items.places).values()))
+            if items.scenes is not None:
+                self._scenes |= dict.fromkeys(map(id_key, set(items.places.file.tolist())), items.scenes)
+
+    def write(self, files: MapFiles) -> None:
+        """Write the maps and the counts."""
+        if not self._blocks:
+            return
+        model, (ids, belief, *places) = self._model, map(np.concatenate, zip(*self._blocks, strict=True))
+        items = Items(ids, belief, recipe=model.recipe, places=Places(*places))
+        images = [
+            replace(layout, scene=cache(partial(self._scenes[file], file))) if file in self._scenes else layout
+            for file, layout in layouts(items).items()
+        ]
+        if images and len(items) >= _FEWEST * len(images):
+            made = Predictions(ids, belief, model.scale, model.class_weights)
+            _draw(files, images, made, model.goal)
+            write_table(files.path(COUNTS), _counts(images, made))
+            files.said.append(f"{files.path(COUNTS).name} sums up each image.")
 
 
 def _draw(files: MapFiles, images: list[Layout], made: Predictions, goal: Goal) -> None:

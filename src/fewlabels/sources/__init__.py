@@ -2,7 +2,8 @@
 
 from fewlabels.sources.answers import read_answers, read_ratings
 from fewlabels.sources.bags import read_bags
-from fewlabels.sources.features import describe, write_features
+from fewlabels.sources.census import describe
+from fewlabels.sources.features import write_features
 from fewlabels.sources.items import read_items
 from fewlabels.sources.sheet import check_sheet_is_free, write_sheet
 

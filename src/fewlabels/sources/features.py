@@ -1,4 +1,4 @@
-"""Saving items as one table of raw features, and saying what was read."""
+"""Saving items as one table of raw features."""
 
 import os
 import shutil
@@ -6,23 +6,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from fewlabels.core.arrays import factorize
-from fewlabels.core.errors import InputError, count
+from fewlabels.core.errors import InputError
 from fewlabels.core.items import Items
 from fewlabels.core.outputs import whole_file
 from fewlabels.sources.anndata import add_predictions, is_h5ad, write_anndata
 from fewlabels.sources.columns import column_numbers
-from fewlabels.sources.instances import instances_of, origin_of
+from fewlabels.sources.instances import origin_of
 from fewlabels.sources.items import as_tiles, read_items
 from fewlabels.sources.raw import metadata_of
-from fewlabels.sources.tabled import Cells, cells_of
+from fewlabels.sources.tabled import cells_of
 from fewlabels.tables.read import is_path
 from fewlabels.tables.write import check_table_path, write_table
-
-_NOUNS = {"images": "image", "slides": "tile", "cells": "cell"}
 
 
 def write_features(source: Any, out: str | os.PathLike[str], **options: Any) -> Items:
@@ -87,25 +83,3 @@ def _write(items: Items, out: Path) -> Items:
     else:
         write_table(out, columns, metadata=metadata_of(cells.raw, out))
     return items
-
-
-def describe(items: Items) -> str:
-    """One line on what was read. What was left out, and why, is in `items.notes`.
-
-    >>> describe(read_items({"patient": ["p", "p", "q"], "size": [1, 2, 4], "label": ["x", None, "y"]}))
-    'Read 3 items from the table: 1 feature, 2 groups, 2 labels.'
-    """
-    parts = [count(items.features.shape[1], "feature")]
-    if items.instances is not None:
-        parts.insert(0, count(int(instances_of(items).sizes.sum()), "instance"))
-    columns = len(items.recipe.get("steps", items.features.T))
-    if columns != items.features.shape[1]:
-        parts[-1] += f" from {count(columns, 'column')}"
-    for noun, values in (("group", items.group), ("bag", items.bag)):
-        if values is not None:
-            parts.append(count(int(np.not_equal(factorize(values)[1], np.array(None)).sum()), noun))
-    if items.labels is not None:
-        parts.append(count(len(items.labels), "bag label" if items.labels.level.any() else "label"))
-    images = items.cells.raw.images if isinstance(items.cells, Cells) else None
-    noun = _NOUNS[images.kind] if images else items.noun
-    return f"Read {count(len(items), noun)} from {items.source}: {', '.join(parts)}."

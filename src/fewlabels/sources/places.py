@@ -1,7 +1,7 @@
 """The items of each image, and which image a name stands for."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
@@ -89,13 +89,9 @@ def layouts(items: Items) -> dict[str, Layout]:
 
 def layouts_of(frame: pl.DataFrame, ids: Values, source: Items) -> dict[str, Layout]:
     """The layouts of a frame with the columns file, x, y and size, whose rows are some of `source`."""
-    if "x" not in frame.columns:
-        return {}
     found, masked = {}, "cells" in source.recipe.get("measured", {})
-    known = frame.with_row_index("at").filter(pl.col("x").is_finite() & pl.col("y").is_finite())
-    for (file,), part in known.group_by("file", maintain_order=True):
-        rows, corners = part["at"].to_numpy().astype(np.intp), part.select("x", "y").to_numpy().astype(float)
-        sizes, cells = part["size"].cast(pl.Float64).fill_null(0).fill_nan(0).to_numpy(), masked
+    for file, rows, corners in placed(frame):
+        sizes, cells = frame["size"].gather(rows).cast(pl.Float64).fill_null(0).fill_nan(0).to_numpy(), masked
         if not sizes.all():
             step, regular = spacing(corners)
             if not (regular or sizes.any()):  # scattered places are the centres of objects
@@ -104,6 +100,14 @@ def layouts_of(frame: pl.DataFrame, ids: Values, source: Items) -> dict[str, Lay
         scene = source.scenes and cache(partial(source.scenes, file))
         found[file] = Layout(file, rows, ids[rows], corners, sizes, cells, scene)
     return found
+
+
+def placed(frame: pl.DataFrame) -> Iterator[tuple[str, Ints, Floats]]:
+    """Each image in a frame's column `file`, with the rows that have a place in it, and their x and y."""
+    if "x" in frame.columns:
+        known = frame.with_row_index("at").filter(pl.col("x").is_finite() & pl.col("y").is_finite())
+        for (file,), part in known.group_by("file", maintain_order=True):
+            yield file, part["at"].to_numpy().astype(np.intp), part.select("x", "y").to_numpy().astype(float)
 
 
 def spacing(positions: Floats) -> tuple[float, bool]:
