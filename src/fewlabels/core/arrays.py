@@ -60,12 +60,13 @@ def _repeats(values: Values) -> tuple[Ints, Ints]:
     identities = np.frombuffer(values.tobytes(), np.intp) if values.dtype == object else values
     order = np.argsort(identities).astype(np.int32)
     identities = identities[order]
-    new = np.r_[True, identities[1:] != identities[:-1]]
-    firsts = np.minimum.reduceat(order, np.flatnonzero(new))
+    starts = np.flatnonzero(np.r_[True, identities[1:] != identities[:-1]])
+    del identities
+    firsts = np.minimum.reduceat(order, starts)
     by_place = np.argsort(firsts)
     rank, kind = np.empty(len(firsts), np.int32), np.empty(len(values), np.int32)
     rank[by_place] = np.arange(len(firsts))
-    kind[order] = rank[np.cumsum(new, dtype=np.int32) - 1]
+    kind[order] = np.repeat(rank, np.diff(starts, append=len(values)))
     return firsts[by_place], kind
 
 

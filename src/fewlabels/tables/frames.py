@@ -143,10 +143,12 @@ def _from_pandas_column(column: Any) -> pl.Series | Coded:
         return _from_numpy(column.to_numpy(float, na_value=np.nan))
     try:
         # Left to itself, pandas sizes its hash table for a column in which no cell repeats.
-        codes, distinct = nw.dependencies.get_pandas().factorize(column, size_hint=1024)
+        cells = column.to_numpy() if column.dtype == object else column
+        codes, distinct = nw.dependencies.get_pandas().factorize(cells, size_hint=1024)
     except TypeError:
         return _from_numpy(column.to_numpy())
-    return codes.astype(np.int32), np.fromiter([*distinct.tolist(), None], object)  # a gap has the code -1
+    codes[codes < 0] = len(distinct)  # a gap
+    return codes.astype(np.uint32), np.fromiter([*distinct.tolist(), None], object)
 
 
 def _from_numpy(values: Values) -> pl.Series | Coded:
