@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from fewlabels.core.errors import InputError
 from fewlabels.core.items import Items
 from fewlabels.learners.registry import WRAPPERS
-from fewlabels.learners.regressor import make_regressor
+from fewlabels.learners.regressor import _PENALTIES, _ridge, make_regressor
 from fewlabels.modelfile.methods import Methods
 
 FEATURES, VALUES = make_friedman1(800, noise=0.5, random_state=0)
@@ -63,3 +63,11 @@ def test_a_classifier_is_refused(given):
 def test_a_regressor_that_fails_says_so():
     with pytest.raises(InputError, match="KNeighborsRegressor could not predict from 2 measurements"):
         make_regressor(KNeighborsRegressor()).learn(ITEMS, TRAIN[:2], exact([1.0, 2.0])).proba(ITEMS)
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(200, 10), (8, 10)])
+def test_the_line_is_scikit_learns_ridge_at_the_best_penalty(rows, columns):
+    design, values = FEATURES[:rows, :columns], VALUES[:rows]
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, rows)
+    peer = RidgeCV(_PENALTIES).fit(design, values, sample_weight=weights)
+    assert _ridge(design, values, weights) == pytest.approx(np.r_[peer.coef_, peer.intercept_])

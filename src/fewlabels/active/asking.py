@@ -49,13 +49,9 @@ class Asking:
         closed[gaps.target[gaps.skipped & theirs[gaps.rater] & (gaps.level == Level.ITEM)]] = True
         if self._fitted.items.instances is not None:
             closed |= instances_of(self._fitted.items).sizes == 0  # nothing to look at, and nothing to learn
-        asked = next_questions(
-            self.settings.strategy,
-            self._situation(self._fitted, index(n)),
-            closed,
-            lambda: self._fitted.history,
-            self.settings.audit,
-        )
+        strategy, audit = self.settings.strategy, self.settings.audit
+        situation = self._situation(self._fitted, index(n), fit=strategy.needs_labels or audit > 0)
+        asked = next_questions(strategy, situation, closed, lambda: self._fitted.history, audit)
         self.notes = asked.notes
         self._asked.record(asked)
         return asked

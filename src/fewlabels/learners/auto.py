@@ -116,7 +116,7 @@ class AutoLearner(FeatureLearner):
         return whiten(tamed * weight, axes, shrink)
 
     def _width(self) -> int:
-        return 4 * max(len(self.ridge_["centres"]), len(self.relevance_), len(self.seen_))
+        return 4 * max(128, len(self.relevance_), len(self.seen_))
 
     def _proba(self, features: Floats) -> Floats:
         features = tame(features, self.taming_)

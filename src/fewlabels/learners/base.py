@@ -126,13 +126,15 @@ class IncrementalLearner(FeatureLearner):
 class VotingLearner(IncrementalLearner):
     """Keeps the labelled rows as `points_` about their `centre_`, with their `votes_`, for `_proba` to poll."""
 
+    thread_safe = True
+
     def _learn(self, features: Floats, targets: Floats, items: Items) -> None:
         voting = targets.any(axis=1)
         self.centre_ = features.mean(axis=0, dtype=np.float64)
         self.points_, self.votes_ = features[voting] - self.centre_, targets[voting]
 
     def _width(self) -> int:
-        return 8 * len(self.points_)
+        return max(len(self.points_) // 2, min(8 * len(self.points_), 2**13))  # a block of a few rows wastes BLAS
 
 
 class SummaryLearner(IncrementalLearner):

@@ -36,7 +36,10 @@ def fit_kernel_ridge(points: Floats, targets: Floats, checked: int) -> tuple[dic
 
 def kernel_ridge_proba(model: dict[str, Floats], points: Floats) -> Floats:
     """Class probabilities."""
-    return _proba(_kernel(points, model["centres"]) @ model["dual"])
+    centres, dual = model["centres"], model["dual"]
+    parts = chunks(len(points), len(centres), cells=2**16)  # these stay in the processor's cache
+    shares = [matern(squared_distances(points[part], centres)) @ dual for part in parts]
+    return _proba(np.concatenate(shares) + dual.sum(axis=0))
 
 
 def _kernel(points: Floats, centres: Floats) -> Floats:

@@ -5,8 +5,9 @@ import numpy as np
 from fewlabels.core.arrays import Floats
 from fewlabels.core.items import Items
 from fewlabels.learners.base import VotingLearner
-from fewlabels.learners.kernels import squared_distances
 from fewlabels.learners.settings import check_count
+
+_GROUP, _ROUNDING = 16, 1e-12
 
 
 class NearestNeighbours(VotingLearner):
@@ -25,13 +26,19 @@ class NearestNeighbours(VotingLearner):
         super()._learn(features, targets, items)
 
     def _proba(self, features: Floats) -> Floats:
-        k = min(self.k, len(self.points_))
+        k, n, points = min(self.k, len(self.points_)), len(features), self.points_
         centred = features - self.centre_
-        squares = squared_distances(centred, self.points_)
-        last = np.partition(squares, k - 1, axis=1)[:, k - 1 : k]
-        rounding = 1e-12 * (last + np.einsum("ij,ij->i", centred, centred)[:, None])
-        counted = np.column_stack([self.votes_, np.ones(len(self.votes_))])
-        nearer = (squares < last - rounding) @ counted
-        tied = (squares <= last + rounding) @ counted - nearer
-        votes = nearer[:, :-1] + np.maximum(tied[:, :-1], 0) * (k - nearer[:, -1:]) / tied[:, -1:]
+        own = np.einsum("ij,ij->i", centred, centred)
+        squares = np.c_[-2 * centred, own, np.ones(n)] @ np.c_[points, np.ones(len(points)), (points**2).sum(axis=1)].T
+        # The kth least of some groups' minima is no less than the kth least of all, and far quicker to find.
+        size = min(_GROUP, len(points) // k)
+        minima = squares[:, : len(points) // size * size].reshape(n, size, -1).min(axis=1)
+        bound = np.partition(minima, k - 1, axis=1)[:, k - 1]
+        row, label = np.divmod(np.flatnonzero(squares <= (bound + _ROUNDING * (bound + own))[:, None]), len(points))
+        near = squares[row, label]
+        last = near[np.lexsort((near, row))][np.searchsorted(row, np.arange(n)) + k - 1]
+        tied = np.abs(near - last[row]) <= (_ROUNDING * (last + own))[row]
+        nearer = (near < last[row]) & ~tied
+        share = nearer + tied * ((k - np.bincount(row, nearer)) / np.bincount(row, tied))[row]
+        votes = np.column_stack([np.bincount(row, share * column[label]) for column in self.votes_.T])
         return votes / votes.sum(axis=1, keepdims=True)

@@ -13,6 +13,7 @@ from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.threads import serial_blas
 from fewlabels.learners.forest import forest_proba, grow_forest
+from fewlabels.learners.geometry import principal_axes
 from fewlabels.learners.kernels import gaussian
 from fewlabels.learners.registry import make_learner
 
@@ -178,10 +179,19 @@ def _predict_members(members: dict[str, Any], features: Floats) -> Floats:
 
 def _ridge(design: Floats, values: Floats, weights: Floats) -> Floats:
     """The coefficients and then the intercept, at the penalty with the least leave-one-out error."""
-    from sklearn.linear_model import RidgeCV
-
-    ridge = RidgeCV(_PENALTIES).fit(design, values, sample_weight=weights)
-    return np.r_[ridge.coef_, ridge.intercept_]
+    total = weights.sum()
+    centre, mean = weights @ design / total, weights @ values / total
+    axes, spread = principal_axes(design, centre, weights)
+    shrink, parts = 1 / (spread[:, None] + _PENALTIES), list(chunks(*design.shape))
+    moments = sum((weights * (values - mean))[part] @ (design[part] - centre) for part in parts) @ axes
+    errors = np.zeros(len(_PENALTIES))
+    for part in parts:
+        turned, weight = (design[part] - centre) @ axes, weights[part, None]
+        leverage = weight * (np.square(turned) @ shrink + 1 / total)
+        residuals = values[part, None] - mean - turned @ (moments[:, None] * shrink)
+        errors += weights[part] @ np.square(residuals / np.maximum(1 - leverage, 1e-12))
+    coef = axes @ (moments * shrink[:, errors.argmin()])
+    return np.r_[coef, mean - centre @ coef]
 
 
 def _along(line: Floats, design: Floats) -> Floats:

@@ -83,6 +83,9 @@ class Strategy(Estimator):
     needs_classes: ClassVar[bool] = True
     """Whether it reads classes. If so, coverage stands in for it where the labels are measurements."""
 
+    needs_labels: ClassVar[bool] = True
+    """Whether it reads the labels at all. If not, a round with no audit fits no learner."""
+
     def check(self, declared: Scale) -> None:
         """Refuse wrong settings before any work is done. `declared` has the classes that the user named, if any."""
 

@@ -13,7 +13,7 @@ class Random(Strategy):
     3
     """
 
-    needs_model = needs_classes = False
+    needs_model = needs_classes = needs_labels = False
 
     def score(self, situation: Situation) -> Scores:
         return Scores(situation.open[: situation.n], np.zeros(situation.n))
