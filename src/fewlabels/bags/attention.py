@@ -8,7 +8,7 @@ from fewlabels.bags.base import BagLearner
 from fewlabels.bags.training import Training
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
-from fewlabels.core.errors import InputError
+from fewlabels.core.errors import missing_extra
 from fewlabels.learners.settings import check_count, check_number
 
 
@@ -65,5 +65,5 @@ def _network() -> ModuleType:
     try:
         from fewlabels.bags import attention_network
     except ModuleNotFoundError as error:
-        raise InputError('Attention needs PyTorch. In the folder of fewlabels, run: pip install ".[torch]"') from error
+        raise missing_extra("Attention needs PyTorch", "torch") from error
     return attention_network

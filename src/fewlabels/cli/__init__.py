@@ -72,7 +72,7 @@ def make_app() -> App:
         name="fewlabels",
         help="A trustworthy classifier from the least expert time. Start with: fewlabels demo",
         version=fewlabels.__version__,
-        help_format="plaintext",
+        help_format="markdown",  # which joins the lines of a docstring
         default_parameter=Parameter(negative=()),
         result_action="return_value",
         suppress_keyboard_interrupt=False,

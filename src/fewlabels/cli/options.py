@@ -46,7 +46,7 @@ class ItemOptions:
     normalise
         Even out the markers' intensities between images.
     neighbours
-        Add the features of the cells or tiles around each item.
+        Add the features of the cells or tiles around each item. By default, only for tiles of up to 64 pixels.
     features
         The sets of image features, as A,B: colour-texture (the default), texture and nuclei.
     nuclei_masks
@@ -119,7 +119,7 @@ class ModelOptions:
     kind
         By default, labels with decimals are measurements and all others are classes.
     learner
-        The name of the learner or of a bag learner, or the file that meta-train wrote.
+        A learner such as logistic or miles, or the file that meta-train wrote. A wrong name lists them all.
     objective
         balanced makes each class count alike, however rare.
     positive
@@ -127,9 +127,9 @@ class ModelOptions:
     threshold
         Predict the positive class when its probability is above this.
     consensus
-        How the labels of several raters are combined.
+        How several raters' labels are combined, such as majority or dawid-skene. A wrong name lists them all.
     seed
-        Keep it the same in every round of one job.
+        Sets the random draws. Keep it the same in every round of one job.
     """
 
     classes: str | None = None

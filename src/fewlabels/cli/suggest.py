@@ -30,7 +30,7 @@ def suggest(
     Parameters
     ----------
     items
-        A table (CSV, TSV, xlsx, Parquet), or a folder of images or of HDF5 feature files.
+        A table, a folder of images or of HDF5 files, slides with --tile, or multiplex images with --masks.
     out
         The sheet, such as round1.xlsx or round1.csv. One with answers in it is never overwritten. With
         --raters, each gets a sheet of their own, such as round1-Ann.xlsx.
@@ -46,7 +46,7 @@ def suggest(
     each
         The most questions for any one rater.
     strategy
-        The name of the strategy.
+        How to choose, such as margin, pal, coa or random. A wrong name lists them all.
     find
         Hunt for members of this class, in place of the strategy.
     audit

@@ -28,7 +28,7 @@ def train(
     Parameters
     ----------
     items
-        A table (CSV, TSV, xlsx, Parquet, ARFF, MATLAB), or a folder of images or of HDF5 feature files.
+        A table, a folder of images or of HDF5 files, slides with --tile, or multiplex images with --masks.
     out
         The folder for model.fewlabels, predictions.csv, metrics.json and report.html. Tiles and cells also get
         heat maps, GeoJSON for QuPath and counts.csv; bags get instances.csv. With labels of both

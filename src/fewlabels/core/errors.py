@@ -7,6 +7,11 @@ class InputError(ValueError):
     """A fault in what the user gave. The message names the file, the row or column, and the remedy."""
 
 
+def missing_extra(need: str, extra: str) -> InputError:
+    """The error for an optional part that is not installed."""
+    return InputError(f'{need}. In the folder of fewlabels, run: pip install ".[{extra}]"')
+
+
 def listing(values: Iterable[object], most: int = 8) -> str:
     """Quote the first few values for a message.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from time import monotonic, process_time
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from fewlabels.core.errors import InputError
+from fewlabels.core.errors import InputError, missing_extra
 from fewlabels.core.threads import AHEAD, cores, in_order, mapped, on_cores
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def _connected(address: str) -> "Cluster":
     try:
         from fewlabels.core.cluster import Cluster
     except ImportError as error:
-        raise InputError('A scheduler needs Dask. Install it with: pip install "fewlabels[cluster]"') from error
+        raise missing_extra("A scheduler needs Dask", "cluster") from error
     return Cluster(address)
 
 

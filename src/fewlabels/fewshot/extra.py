@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fewlabels.core.errors import InputError
+from fewlabels.core.errors import missing_extra
 
 
 @contextmanager
@@ -12,6 +12,4 @@ def needing_torch() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise InputError(
-            'AGILE needs PyTorch and safetensors. In the folder of fewlabels, run: pip install ".[torch]"'
-        ) from error
+        raise missing_extra("AGILE needs PyTorch and safetensors", "torch") from error

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
-from fewlabels.core.errors import InputError
+from fewlabels.core.errors import InputError, missing_extra
 
 SETTINGS = ("config.json", "preprocessor_config.json")
 
@@ -39,7 +39,7 @@ class Pretrained:
     def find(cls, name: str, revision: str | None = None) -> Self:
         """A folder, or else a model on the hub, which is downloaded once."""
         if not all(map(find_spec, ("torch", "transformers"))):
-            raise InputError("Embeddings need PyTorch and transformers. Run: pip install 'fewlabels[torch]'")
+            raise missing_extra("Embeddings need PyTorch and transformers", "torch")
         folder = Path(name).expanduser()
         if folder.is_dir():
             return cls(str(folder.resolve()), None, _digest(folder, name), folder.resolve())

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from fewlabels.core.arrays import Floats
-from fewlabels.core.errors import InputError, listing
+from fewlabels.core.errors import InputError, listing, missing_extra
 from fewlabels.core.outputs import need_room, whole_file
 from fewlabels.images.channel_names import distinct
 from fewlabels.sources.raw import METADATA_KEY, Raw
@@ -163,7 +163,7 @@ def _library(path: Path) -> Iterator[Any]:
     try:
         import anndata
     except ImportError as error:
-        raise InputError(f"{path} needs the anndata library. Run: pip install 'fewlabels[anndata]'") from error
+        raise missing_extra(f"{path} needs the anndata library", "anndata") from error
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # on old formats and repeated names, in words for programmers
         with anndata.settings.override(allow_write_nullable_strings=True):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from fewlabels.core.errors import InputError
+from fewlabels.core.errors import missing_extra
 from fewlabels.images.picture import BadImage, Pixels
 from fewlabels.images.slides.scene import Box, LayeredScene, Only, chosen
 
@@ -22,9 +22,7 @@ def openslide_for(path: Path) -> Any:
     try:
         import openslide
     except (ImportError, OSError) as error:
-        raise InputError(
-            f'Reading {path} needs OpenSlide. In the folder of fewlabels, run: pip install ".[slides]"'
-        ) from error
+        raise missing_extra(f"Reading {path} needs OpenSlide", "slides") from error
     return openslide
 
 
