@@ -1,12 +1,14 @@
 """Which rater models the ratings call for."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fewlabels.core.arrays import Floats
 from fewlabels.core.scale import Kind
 from fewlabels.raters.loop import CLEAR_GAIN, Fit, Loop
 from fewlabels.raters.models.base import ClassModel, RaterModel, normalised
-from fewlabels.raters.models.correlated import Correlated
+from fewlabels.raters.models.correlated import Correlated, find_groups
 from fewlabels.raters.models.dawid_skene import DawidSkene
 from fewlabels.raters.models.difficulty import Difficulty
 from fewlabels.raters.models.equal import Equal
@@ -23,6 +25,7 @@ _THIN = 2  # ratings to a target, for each class
 _CROWD, _COMMON = 10, 0.3  # raters, and a class's share
 _LOOSE, _CLOSE, _EXACT = 0.7, 0.95, 0.99  # kappas within a group
 _COPYING_SLOPE = 15.0
+_BELIEFS, _FEWEST_ROUNDS = 1_500_000, 30  # for each model: targets × classes × rounds, and rounds
 
 
 def choose(
@@ -40,29 +43,25 @@ def choose(
     if thin and (panel.selective or _is_even_crowd(panel)):
         # A plan asks again where raters differ, and asks the best most. That bends the vote, on which others lean.
         return [loop.run(Profiles(panel, so_far), predicted)]
-    independent = _independent(panel, loop, so_far, predicted)
-    best = independent.held_out_score()
-    fits: list[Fit[RaterModel]] = [independent]
-    equal = loop.run(Equal(panel), predicted)
-    if not panel.stated and best < equal.held_out_score() + CLEAR_GAIN:
-        best, fits = max(best, equal.held_out_score()), [equal]
-    dependent = -np.inf
-    if panel.n_classes <= _MOST_LAYERED_CLASSES:
-        subtypes = loop.run(Subtypes(panel, start), predicted)
-        dependent = subtypes.held_out_score() - panel.n_classes**2 / 2  # its second panel matrix is not held out
-        if dependent > best + CLEAR_GAIN:
-            # With many classes, few ratings and no features, the other two would rest on a vote that is often tied.
-            fits = (
-                [loop.run(Profiles(panel, start), predicted), subtypes]
-                if thin and panel.n_classes > 2 and predicted is None
-                else [independent, loop.run(Difficulty(panel, start), predicted), subtypes]
-            )
-    grouped = Correlated(panel, start)
-    if grouped.groups_:
-        correlated = loop.run(grouped, predicted)
-        if correlated.held_out_score() > max(best + CLEAR_GAIN, dependent - CLEAR_GAIN):
-            return _as_copiers(correlated, independent, equal) or fits
-    return fits
+    # On a large panel some target or other keeps moving long after the raters have settled.
+    loop = replace(loop, max_iter=min(loop.max_iter, max(_FEWEST_ROUNDS, _BELIEFS // panel.vote.size)))
+    subtypes = loop.run(Subtypes(panel, start), predicted) if panel.n_classes <= _MOST_LAYERED_CLASSES else None
+    # Its second panel matrix is not held out.
+    dependent = -np.inf if subtypes is None else subtypes.held_out_score - panel.n_classes**2 / 2
+    independent, equal = _independent(panel, loop, so_far, predicted), loop.run(Equal(panel), predicted)
+    alike = not panel.stated and independent.held_out_score < equal.held_out_score + CLEAR_GAIN
+    best = max(independent.held_out_score, equal.held_out_score) if alike else independent.held_out_score
+    if groups := find_groups(panel, start):
+        correlated = loop.run(Correlated(panel, start, groups), predicted)
+        explains = correlated.held_out_score > max(best + CLEAR_GAIN, dependent - CLEAR_GAIN)
+        if explains and (copiers := _as_copiers(correlated, independent, equal)):
+            return copiers
+    if subtypes is None or dependent <= best + CLEAR_GAIN:
+        return [equal if alike else independent]
+    if thin and panel.n_classes > 2 and predicted is None:
+        del independent, equal  # they would rest on a vote that is often tied, and they hold much memory
+        return [loop.run(Profiles(panel, start), predicted), subtypes]
+    return [independent, loop.run(Difficulty(panel, start), predicted), subtypes]
 
 
 def _is_even_crowd(panel: Panel) -> bool:
@@ -84,8 +83,9 @@ def _independent(panel: Panel, loop: Loop, start: Floats | None, predicted: Floa
     by_chance = panel.n_classes * (panel.n_classes - 1) / 2
     for model, handicap in ((Pooled(panel, best.belief), by_chance), (DawidSkene(panel, start), 0)):
         rival = loop.run(model, predicted)
-        if rival.held_out_score() > best.held_out_score() + CLEAR_GAIN + handicap:
+        if rival.held_out_score > best.held_out_score + CLEAR_GAIN + handicap:
             best = rival
+        del rival
     return best
 
 
@@ -101,7 +101,7 @@ def informed_start(panel: Panel, loop: Loop) -> Floats | None:
     model = DawidSkene(panel)
     start = model.posterior(model.weigh(known), np.zeros(panel.n_classes))[0]
     informed, plain = (loop.run(Pooled(panel, first)) for first in (start, None))
-    return informed.belief if informed.held_out_score() > plain.held_out_score() + CLEAR_GAIN else None
+    return informed.belief if informed.held_out_score > plain.held_out_score + CLEAR_GAIN else None
 
 
 def _as_copiers(
@@ -127,4 +127,4 @@ def _as_copiers(
 
 def _borne_out(fit: Fit[ClassModel]) -> float:
     """How well a fit's classes agree with the gold and the features, as a log-likelihood."""
-    return fit.held_out_score() - float(normalised(fit.model.held_out(), fit.model.prior(fit.belief, None))[1].sum())
+    return fit.held_out_score - float(normalised(fit.model.held_out(), fit.model.prior(fit.belief, None))[1].sum())

@@ -1,6 +1,7 @@
 """What all the labels together say of each target."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -191,8 +192,7 @@ def _together(beliefs: list[Floats], panel: Panel, n_classes: int) -> Floats:
     if len(beliefs) > 1:
         # Models are averaged where raters depend on each other in ways that none fully describes. All are then too
         # sure of themselves on targets that split the raters, so the soft vote gets a small say.
-        belief = np.mean(beliefs, axis=0)
-        belief += _HEDGE * (panel.vote - belief)
+        belief = (1 - _HEDGE) / len(beliefs) * reduce(np.add, beliefs) + _HEDGE * panel.vote
     if n_classes == panel.n_classes:
         return belief
     wide = np.zeros((len(belief), n_classes))

@@ -1,6 +1,7 @@
 """The one EM loop (Raykar et al. 2010): raters from the belief, and the belief from the raters."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -18,19 +19,15 @@ N = TypeVar("N", bound=RaterModel)
 
 @dataclass(frozen=True, eq=False)
 class Fit(Generic[M]):
-    """A rater model with its last `message` and `prior`, and the `belief` that followed from them."""
+    """A rater model with its last `prior`, the `belief` that followed, and the `opinion` that leaves out features."""
 
     model: M
-    message: Floats
     prior: Floats
     belief: Floats
+    opinion: Floats
     log_likelihood: float
 
-    @property
-    def opinion(self) -> Floats:
-        """The belief without what the features say of each target."""
-        return self.model.posterior(self.message, self.model.prior(self.belief, None))[0]
-
+    @cached_property
     def held_out_score(self: "Fit[ClassModel]") -> float:
         """The log-likelihood of each target's labels, with raters fitted to the other targets, summed."""
         return float(self.model.posterior(self.model.held_out(), self.prior)[1].sum())
@@ -55,14 +52,15 @@ class Loop:
         `predicted` is what a learner says of each target without having seen it. With none, the learner is the
         share of each class.
         """
-        belief, total = model.start, -np.inf
+        belief, total = np.ascontiguousarray(model.start), -np.inf  # as sparse products need it
         for _ in range(self.max_iter):
-            belief = np.ascontiguousarray(belief)  # as sparse products need it
             message, prior = model.weigh(belief), model.prior(belief, predicted)
             before, (belief, each) = belief, model.posterior(message, prior)
+            belief = np.ascontiguousarray(belief)
             moved, gain, total = model.moved(before, belief) if self.tol else 0, each.sum() - total, float(each.sum())
             del before, each
             # With no prior the maximum may lie at a chance of 0, which EM nears long after the belief has settled.
             if moved < self.tol and (model.panel.smoothed or gain < self.tol / 100):
                 break
-        return Fit(model, message, prior, belief, total)
+        opinion = belief if predicted is None else model.posterior(message, model.prior(belief, None))[0]
+        return Fit(model, prior, belief, opinion, total)

@@ -1,6 +1,6 @@
 """Ratings in the compact form that rater models work on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -8,10 +8,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from fewlabels.core.arrays import Bools, Floats, Ints, Values
+from fewlabels.core.arrays import Bools, Floats, Ints, Values, chunks
 from fewlabels.core.ratings import Ratings
 from fewlabels.raters.priors import Priors, pseudo_counts
 from fewlabels.raters.vote import as_given, reconciled
+
+IN_CACHE = 2**16
+"""How many numbers a work array may hold and stay in the processor's cache."""
 
 _FEWEST_FOR_A_PATTERN = 20  # targets
 _CLEAR_CORRELATION = 0.15
@@ -24,7 +27,7 @@ class Panel:
     Attributes
     ----------
     target, rater, label : arrays
-        One entry for each rating. A label is a position in `classes`, or a measurement.
+        One entry for each rating, in order of target. A label is a position in `classes`, or a measurement.
     counted : array of bool
         Whether a rating says anything of its rater's quality. One given after a hint does not.
     classes : array of int
@@ -69,7 +72,8 @@ class Panel:
         if linked is not None:
             linked = linked[:, classes]
             vote = reconciled(vote, linked, target[gold])
-        fallible = ~gold if gold.any() else slice(None)
+        fallible = np.argsort(target)
+        fallible = fallible[~gold[fallible]]
         return cls(
             target=target[fallible],
             rater=ratings.rater[fallible],
@@ -102,6 +106,16 @@ class Panel:
     def times(self) -> Ints:
         """The number of ratings of each target."""
         return np.bincount(self.target, minlength=self.n_targets)
+
+    @cached_property
+    def first(self) -> Ints:
+        """Where each target's ratings begin, and where the last one's end."""
+        return np.r_[0, self.times.cumsum()].astype(np.int32)
+
+    def runs(self) -> Iterator[tuple[slice, slice]]:
+        """Runs of targets with their ratings, so short that a number for each rating and class stays in the cache."""
+        for targets in chunks(self.n_targets, self.n_classes * len(self.target) // max(self.n_targets, 1), IN_CACHE):
+            yield targets, slice(self.first[targets.start], self.first[targets.stop])
 
     @cached_property
     def votes(self) -> Floats:
@@ -147,6 +161,8 @@ class Cells:
         One entry for each cell.
     right : array of bool, cells by classes
         Whether the cell's answer is right, were the class true.
+    diagonal : array of int
+        The places of the right answers in a flattened array of cells by classes.
     stated : array, cells by classes
         The user's pseudo-counts. A rater who has some has a cell for every answer.
     of : array of int
@@ -167,12 +183,13 @@ class Cells:
         self.of = (np.cumsum(occurs, dtype=np.int32) - 1).reshape(occurs.shape)[panel.rater, panel.label]
         self.right = self.label[:, None] == np.arange(k)
         n = len(self.rater)
+        self.diagonal = np.arange(n) * k + self.label
         self.stated = np.zeros((n, k)) if panel.stated else np.broadcast_to(0.0, (n, k))
         for rater, counts in panel.stated.items():
             self.stated[self.rater == rater] = counts.T
 
         def matrix(weights: Floats) -> sparse.csr_array:
-            return sparse.csr_array((weights, (panel.target, self.of)), shape=(panel.n_targets, n))
+            return sparse.csr_array((weights, self.of, panel.first), shape=(panel.n_targets, n))
 
         self.given = matrix(np.ones(len(self.of)))
         self.counted = (self.given if panel.counted.all() else matrix(panel.counted.astype(float))).T

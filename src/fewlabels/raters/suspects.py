@@ -22,11 +22,11 @@ def suspect_groups(panel: Panel) -> list[Ints]:
     raters = _busiest(panel)
     if len(raters) < 4:
         return []
-    from scipy.cluster.hierarchy import linkage
-
     kappa = np.abs(pairwise_kappa(panel, raters))
     if np.isnan(kappa).all():
         return []
+    from scipy.cluster.hierarchy import linkage
+
     nodes, suspects = [[j] for j in range(len(raters))], []
     distance = 1 - np.where(np.isnan(kappa), np.nanmean(kappa), kappa)[np.triu_indices(len(raters), 1)]
     for left, right in linkage(np.maximum(distance, 0), "average")[:, :2].astype(int):

@@ -4,9 +4,9 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from fewlabels.core.arrays import Floats
+from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.scale import Kind
-from fewlabels.raters.panel import Panel
+from fewlabels.raters.panel import IN_CACHE, Panel
 from fewlabels.raters.vote import hardened
 
 TINY = 1e-300
@@ -108,8 +108,7 @@ class ClassModel:
         return belief, each
 
     def moved(self, before: Floats, after: Floats) -> float:
-        change = after - before
-        return float(max(change.max(), -change.min()))
+        return max(float(np.abs(after[part] - before[part]).max()) for part in chunks(*after.shape, IN_CACHE))
 
 
 def normalised(logs: Floats, plus: Floats | float = 0.0) -> tuple[Floats, Floats]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from fewlabels.core.arrays import Floats
 from fewlabels.raters.models.base import TINY
@@ -25,7 +26,7 @@ class Confusion:
     def chance(self) -> Floats:
         """The chance of each cell's answer from its rater, for each true class."""
         chance = self.counts + TINY
-        chance /= (self.totals + self.panel.n_classes * TINY)[self.panel.cells.rater]
+        chance /= (self.totals + self.panel.n_classes * TINY).take(self.panel.cells.rater, axis=0)
         return chance
 
     def message(self) -> Floats:
@@ -34,24 +35,21 @@ class Confusion:
 
     def held_out(self) -> Floats:
         """The message, with each rating taken out of the counts that judge it."""
-        panel, message = self.panel, np.empty(self.belief.shape)
-        for k in range(panel.n_classes):
-            own = self.belief[panel.target, k] * panel.counted
-            count = np.maximum(self.counts[panel.cells.of, k] - own, 1e-12)
-            total = np.maximum(self.totals[panel.rater, k] - own, panel.n_classes * 1e-12)
-            message[:, k] = np.bincount(panel.target, np.log(count / total), panel.n_targets)
+        panel, k = self.panel, self.panel.n_classes
+        message = np.empty(self.belief.shape)
+        for targets, ratings in panel.runs():
+            own = self.belief.take(panel.target[ratings], axis=0)
+            own[~panel.counted[ratings]] = 0
+            count, total = self.counts.take(panel.cells.of[ratings], 0), self.totals.take(panel.rater[ratings], 0)
+            count -= own
+            total -= own
+            chance = np.divide(count.clip(1e-12, out=count), total.clip(k * 1e-12, out=total), out=own)
+            first = panel.first[targets.start : targets.stop + 1] - ratings.start
+            by_target = sparse.csr_array((np.ones(len(own)), np.arange(len(own)), first), (len(first) - 1, len(own)))
+            message[targets] = by_target @ np.log(chance, out=chance)
         return message
 
 
 def default_counts(right: Floats) -> Floats:
     """A weak prior: two imagined right answers for each class, and one wrong one shared among the others."""
     return np.where(right, 2.0, 1 / max(1, right.shape[1] - 1))
-
-
-def smoothed_confusion(panel: Panel, counts: Floats, belief: Floats) -> Confusion:
-    """Adds the prior to observed counts: the user's for a rater who has one, and otherwise the weak one."""
-    cells, unstated = panel.cells, panel.default_prior
-    counts += cells.stated
-    totals = cells.by_rater @ counts + 3 * unstated
-    np.add(counts, default_counts(cells.right), out=counts, where=unstated[cells.rater] > 0)
-    return Confusion(panel, counts, totals, belief)

@@ -27,7 +27,7 @@ class Correlated(ClassModel):
     """
 
     def __init__(self, panel: Panel, start: Floats | None = None, groups: list[Ints] | None = None) -> None:
-        self.groups_ = _find_groups(panel, start) if groups is None else groups
+        self.groups_ = find_groups(panel, start) if groups is None else groups
         members = [panel.among(group) for group in self.groups_]
         others = panel.among(np.setdiff1d(np.arange(panel.n_raters), np.concatenate([[], *self.groups_])))
         votes = [part.votes / np.maximum(part.times, 1)[:, None] for part in members]
@@ -62,14 +62,14 @@ class Correlated(ClassModel):
         return message
 
 
-def _find_groups(panel: Panel, start: Floats | None) -> list[Ints]:
+def find_groups(panel: Panel, start: Floats | None) -> list[Ints]:
     """Try each suspect, the closest first, and keep it if held-out ratings are then better predicted."""
     groups: list[Ints] = []
     suspects = suspect_groups(panel)
-    best = _SEARCH.run(Correlated(panel, start, groups)).held_out_score() if suspects else 0.0
+    best = _SEARCH.run(Correlated(panel, start, groups)).held_out_score if suspects else 0.0
     for suspect in suspects:
         trial = [group for group in groups if group[0] not in suspect] + [suspect]
-        score = _SEARCH.run(Correlated(panel, start, trial)).held_out_score()
+        score = _SEARCH.run(Correlated(panel, start, trial)).held_out_score
         # The group's own matrix is not held out, and gains about 1 a parameter by chance.
         if score > best + CLEAR_GAIN + panel.n_classes * (panel.n_classes - 1):
             groups, best = trial, score

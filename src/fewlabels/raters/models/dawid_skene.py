@@ -2,7 +2,8 @@
 
 from fewlabels.core.arrays import Floats
 from fewlabels.raters.models.base import ClassModel
-from fewlabels.raters.models.confusion import smoothed_confusion
+from fewlabels.raters.models.confusion import Confusion, default_counts
+from fewlabels.raters.panel import Panel
 
 
 class DawidSkene(ClassModel):
@@ -11,8 +12,18 @@ class DawidSkene(ClassModel):
     With two classes those chances are the sensitivity and the specificity.
     """
 
+    def __init__(self, panel: Panel, start: Floats | None = None) -> None:
+        super().__init__(panel, start)
+        cells = panel.cells
+        # The prior is the user's for a rater who has one, and otherwise the weak one.
+        self._counts = cells.stated + default_counts(cells.right) * panel.default_prior[cells.rater]
+        self._totals = cells.by_rater @ cells.stated + 3 * panel.default_prior
+
     def weigh(self, belief: Floats) -> Floats:
-        self.confusion_ = smoothed_confusion(self.panel, self.panel.cells.counted @ belief, belief)
+        counts = self.panel.cells.counted @ belief
+        totals = self.panel.cells.by_rater @ counts + self._totals
+        counts += self._counts
+        self.confusion_ = Confusion(self.panel, counts, totals, belief)
         return self.confusion_.message()
 
     def held_out(self) -> Floats:

@@ -4,7 +4,6 @@ import numpy as np
 
 from fewlabels.core.arrays import Floats
 from fewlabels.raters.models.base import ClassModel
-from fewlabels.raters.panel import Panel
 
 _IMAGINED_RIGHT, _IMAGINED_WRONG = 4, 1
 
@@ -12,14 +11,11 @@ _IMAGINED_RIGHT, _IMAGINED_WRONG = 4, 1
 class Equal(ClassModel):
     """One accuracy for all raters and classes. The labels and ties are the vote's, and the chances are fitted."""
 
-    def __init__(self, panel: Panel, start: Floats | None = None) -> None:
-        super().__init__(panel, start)
-        self._counted = (panel.cells.by_label @ panel.cells.counted).toarray().T
-
     def weigh(self, belief: Floats) -> Floats:
-        k = self.panel.n_classes
-        right = np.sum(self._counted * belief) + _IMAGINED_RIGHT
-        self.accuracy_ = max(right / (self._counted.sum() + _IMAGINED_RIGHT + _IMAGINED_WRONG), 1.01 / k)
+        cells = self.panel.cells
+        counts = cells.counted @ belief
+        right, imagined = counts.take(cells.diagonal).sum(), _IMAGINED_RIGHT + _IMAGINED_WRONG
+        self.accuracy_ = max((right + _IMAGINED_RIGHT) / (counts.sum() + imagined), 1.01 / self.panel.n_classes)
         return self.held_out()
 
     def held_out(self) -> Floats:

@@ -1,5 +1,6 @@
 """What the models share in which a target has a hidden type as well as a class."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -33,13 +34,16 @@ class Layered(ClassModel):
 
     def __init__(self, panel: Panel, start: Floats | None = None) -> None:
         super().__init__(panel, start)
+        self.confusions_: list[Confusion] = []
         self._shares = super().shares(hardened(self.start))
         votes = panel.votes
         guess = 1 / panel.n_classes
         beyond_chance = (np.sum(votes * self.start) / votes.sum() - guess) / (1 - guess)
         steps = np.linspace(-_SPREAD, _SPREAD, self.n_types)[:, None, None]
         accuracy = guess + (1 - guess) * expit(logit(np.clip(beyond_chance, 0.05, 0.95)) + steps)
-        self.within_ = _mixed(votes * np.log(accuracy) + (panel.times[:, None] - votes) * np.log1p(-accuracy))[0]
+        logs = votes * logit(accuracy)
+        logs += panel.times[:, None] * np.log1p(-accuracy)
+        self.within_ = _softmax(logs)[0]
         self._typical = [typical_confusion(panel, self.start * within) for within in self.within_]
 
     def _type_shares(self, weights: Floats) -> Floats:
@@ -55,7 +59,7 @@ class Layered(ClassModel):
 
     def weigh(self, belief: Floats) -> Floats:
         panel, cells = self.panel, self.panel.cells
-        beliefs = self.within_ * belief
+        beliefs, self.confusions_ = np.multiply(self.within_, belief, out=self.within_), []
         mix = self._type_shares(np.ones(panel.n_targets) @ beliefs + 2)
         counts = [cells.counted @ part + share * cells.stated for part, share in zip(beliefs, mix, strict=True)]
         totals = [cells.by_rater @ part for part in counts]
@@ -65,19 +69,26 @@ class Layered(ClassModel):
             Confusion(panel, count + weight * mean, total + weight, part)
             for count, mean, total, part in zip(counts, means, totals, beliefs, strict=True)
         ]
-        self._log_mix = np.log(mix)[:, None]
-        self.within_, message = _mixed(np.array([part.message() for part in self.confusions_]) + self._log_mix)
+        self._log_mix = np.log(mix)
+        self.within_, message = self._mixed(Confusion.message)
         return message
 
     def held_out(self) -> Floats:
-        return _mixed(np.array([part.held_out() for part in self.confusions_]) + self._log_mix)[1]
+        return self._mixed(Confusion.held_out)[1]
+
+    def _mixed(self, message: Callable[[Confusion], Floats]) -> tuple[Floats, Floats]:
+        """The chance of each type, and the log-likelihood over them all."""
+        logs = np.empty(self.within_.shape)
+        for each, confusion, log_share in zip(logs, self.confusions_, self._log_mix, strict=True):
+            np.add(message(confusion), log_share, out=each)
+        return _softmax(logs)
 
 
-def _mixed(logs: Floats) -> tuple[Floats, Floats]:
+def _softmax(logs: Floats) -> tuple[Floats, Floats]:
     """The softmax over the first axis, worked out in place, and the log of what it was divided by."""
     top = logs.max(axis=0)
     logs -= top
     np.exp(logs, out=logs)
     total = logs.sum(axis=0)
     logs /= total
-    return logs, np.log(total) + top
+    return logs, np.add(top, np.log(total, out=total), out=top)

@@ -60,8 +60,8 @@ def typical_confusion(panel: Panel, belief: Floats) -> Floats:
 def skill(panel: Panel, counts: list[Floats], totals: list[Floats], typical: list[Floats]) -> Floats:
     """Each rater's odds of a right answer over a typical rater's on the same targets, summed over their types."""
     cells = panel.cells
-    right = cells.by_rater @ sum(part[cells.right] for part in counts)
-    seen = sum(part.sum(axis=1) for part in totals)
+    right = cells.by_rater @ sum(part.take(cells.diagonal) for part in counts)
+    seen = sum(part @ np.ones(panel.n_classes) for part in totals)
     usual = sum(part @ np.diag(matrix) for part, matrix in zip(totals, typical, strict=True))
     expected = (usual + 1e-6) / (seen + 2e-6)
     return np.exp(logit((right + _SKILL_PRIOR * expected) / (seen + _SKILL_PRIOR)) - logit(expected))
@@ -70,7 +70,7 @@ def skill(panel: Panel, counts: list[Floats], totals: list[Floats], typical: lis
 def tilted(panel: Panel, typical: Floats, odds: Floats) -> Floats:
     """The typical chance of each cell for each class, with the odds of a right answer multiplied by rater."""
     cells = panel.cells
-    chance = typical[cells.label]
-    chance[cells.right] *= odds[cells.rater]
-    chance /= (1 + np.outer(odds - 1, np.diag(typical)))[cells.rater]
+    chance = typical.take(cells.label, axis=0)
+    chance.reshape(-1)[cells.diagonal] *= odds[cells.rater]
+    chance /= (1 + np.outer(odds - 1, np.diag(typical))).take(cells.rater, axis=0)
     return chance
