@@ -132,6 +132,13 @@ def _ditto(d):
         d.doubt = "has a label but no"
 
 
+def _merged(d):
+    if d.kind == "items":
+        for at, row in enumerate(d.rows):
+            row["group"] = None if at % 3 else f"p{at // 3}"
+        d.doubt = "fill it down"
+
+
 def _twice(d):
     if d.kind == "items":
         d.rows.append({**d.rows[0], "area": 512.25})
@@ -284,6 +291,9 @@ HABITS = {
         "empty last columns": _reshaped(lambda rows: [[*row, None, None] for row in rows]),
         "a separator after each data row": _reshaped(lambda rows: [rows[0], *([*row, None] for row in rows[1:])]),
         "two files joined": _reshaped(lambda rows: [*rows[:12], rows[0], *rows[12:]]),
+        "two files joined, one in capitals": _reshaped(
+            lambda rows: [*rows[:12], [name and name.upper() for name in rows[0]], *rows[12:]]
+        ),
         "empty last cells dropped": _reshaped(lambda rows: [row[:-1] if row[-1] is None else row for row in rows]),
     },
     "order": {"columns reversed": _reversed_columns, "rows shuffled": lambda d: random.Random(1).shuffle(d.rows)},
@@ -297,6 +307,7 @@ HABITS = {
         "readr's row names": _column("...1", lambda at: at + 1),
         "an index column": _column("index", lambda at: at),
         "a running number": _column("No.", lambda at: at + 1),
+        "a running number after filtering": _column("No.", lambda at: at + at // 7 + 1, kinds=("items", "long")),
     },
     "extra": {
         "a comment column": _column("Comment", lambda at: {2: "blurred, look again", 9: "odd"}.get(at), False,
@@ -308,6 +319,10 @@ HABITS = {
         "a constant column": _column("study", lambda at: "Colon 12", False),
         "the id only in its first row": _ditto,
         "an id twice": _twice,
+        "the group only in its first row": _merged,
+        "a rater's remarks": _column("Bo's comments", lambda at: {4: "fold"}.get(at), False, ("wide",)),
+        "a rater's confidence": _column("Ann confidence", lambda at: at % 3, False, ("wide",)),
+        "a count of those who agree": _column("n_agree", lambda at: 1 + at % 2, False, ("wide",)),
     },
     "numbers": {
         "thousands separators": _thousands(),
@@ -327,7 +342,8 @@ HABITS = {
     "dates": {
         f"dates as {form}": _dates(form)
         for form in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d-%b-%y", "%B %d, %Y", "%Y/%m/%d", "%Y-%m-%dT00:00:00Z",
-                     "%m/%d/%Y 12:00:00 AM", "%a, %d %b %Y", "%d%b%Y", "%Y%m%d")
+                     "%m/%d/%Y 12:00:00 AM", "%a, %d %b %Y", "%d%b%Y", "%Y%m%d", "%Y%m%d_000000",
+                     "%Y:%m:%d 00:00:00", "%B %dth, %Y")
     },
     "cells": {
         "labels in mixed case": _labels(lambda v, at: v.upper() if at % 4 == 1 and isinstance(v, str) else v),

@@ -95,3 +95,83 @@ def test_a_copy_of_told_labels_is_left_out_or_named(name, told, filled, left_out
     assert (name not in loop.items.names) == left_out
     assert repr(name) in loop.items.notes[-1]
     assert loop.predict_proba().shape == (120, 2)
+
+
+def test_ids_that_one_file_has_as_floats_count_once(tmp_path):
+    def saved(name, ending, more=""):
+        (tmp_path / name).write_text(f"id,label{more and ',selected'}\n12{ending},1{ending}{more}\n3{ending},0{more}\n")
+        return tmp_path / name
+
+    items = read_items({"id": ["3", "12", "13"], "size": [0.5, 2.5, 1.0]})
+    for more in ("", ",chosen"):
+        loop = ActiveLearner(items)
+        loop.add(saved("first.csv", "", more))
+        loop.add(saved("second.csv" if more else "first.csv", ".0", more))
+        loop.tell("12.0", "0", replace=True)
+        assert (len(loop.ratings), loop.ratings.scale.classes) == (2, ("0",))
+
+
+@pytest.mark.parametrize(("yes", "no"), [("x", None), (1, 0), (1.0, 0.0), (True, False)])
+def test_a_column_for_each_class_gives_one_label_for_each_item(yes, no):
+    classes = ["fat", "duct", "stroma"] * 4
+    table = {"image": list("abcdefghijkl")} | {name: [yes if c == name else no for c in classes] for name in classes}
+    read = read_labels(table)
+    assert read.answers.label.tolist() == classes
+    assert "--layout wide" in read.notes[0]
+    assert set(read_answers(table, layout="wide").rater) == set(classes)
+    assert set(read_answers(table | {"fat": [yes] * 12}).rater) == set(classes)
+
+
+@pytest.mark.parametrize(("ids", "items"), [(["c1", "c2", "c3"], None), (["ash", "elm", "oak"], True)])
+def test_a_first_label_is_never_taken_for_the_header(tmp_path, ids, items):
+    (tmp_path / "labels.csv").write_text("".join(f"{name},{at}\n" for at, name in enumerate(ids)))
+    with pytest.raises(InputError, match="Add a first row that names the columns"):
+        read_answers(tmp_path / "labels.csv", items=items and read_items({"id": ids}))
+
+
+def test_a_rater_or_a_group_that_only_some_rows_have_is_named():
+    [note] = read_labels({"id": list("abc"), "rater": ["Ann", None, None], "label": ["x", "y", None]}).notes
+    assert "'rater' is empty for 1 label" in note
+    [note] = read_items({"group": ["p", "p", None], "size": [1.5, 2.0, 4.0]}).notes
+    assert "'group' is empty for 1 item" in note
+
+
+def test_a_group_in_two_spellings_stays_in_one_fold():
+    units = read_items({"group": ["P1", "p1", "7", "7.0", "P2"], "size": [1.5, 2.0, 4.0, 3.5, 0.1]}).units
+    assert np.unique(units, return_inverse=True)[1].tolist() == [0, 0, 1, 1, 2]
+
+
+def test_a_counter_with_rows_removed_is_left_out_but_whole_measurements_stay():
+    rng = np.random.default_rng(0)
+    table = {"Nr": rng.permutation(150)[:100], "size": rng.normal(size=100)}
+    assert read_items(table).names == ("size",)
+    assert read_items(table, keep="Nr").names == ("Nr", "size")
+    for n in (10, 20, 40, 100):
+        drawn = {f"{span} {j}": rng.integers(span, size=n) for span in (2 * n, 5 * n, n * n) for j in range(30)}
+        assert len(read_items(drawn).names) == len(drawn)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (["13/01/55", "14/01/70", "15/01/05"], ["1955-01-13", "1970-01-14", "2005-01-15"]),
+        (["2023-01", "2023-11", "2024-05"], ["2023-01-01", "2023-11-01", "2024-05-01"]),
+        (["1/2023", "11/2023", "May 2024"], ["2023-01-01", "2023-11-01", "2024-05-01"]),
+        (["1.5 mm", "2", "3", "4 mm", "5", "6", "7", "9 mm"], [1.5, 2, 3, 4, 5, 6, 7, 9]),
+    ],
+)
+def test_cells_in_a_short_form_mean_what_the_long_form_does(typed, meant):
+    np.testing.assert_allclose(read_items({"a": typed}).features, read_items({"a": meant}).features, atol=1e-6)
+
+
+def test_numbers_on_two_scales_are_refused_or_named():
+    with pytest.raises(InputError, match="row 2: 30 in column 'ki67' has no per cent sign"):
+        read_items({"ki67": ["20%", "0", "30", "5%"]})
+    [note] = read_items({"size": [f"{at}.5 {'cm' if at % 2 else 'mm'}" for at in range(12)] * 2}).notes
+    assert "Took column 'size' as text" in note
+
+
+def test_typeset_apostrophes_and_dashes_are_the_typed_ones():
+    words = ["Crohn's", "Crohn’s", "high-grade", "high–grade"]
+    assert read_ratings({"id": list("abcd"), "label": words}).label.tolist() == [0, 0, 1, 1]
+    assert read_items({"kind": words}).features.ravel().tolist() == [0, 0, 1, 1]

@@ -1,5 +1,6 @@
 """Input past a limit is refused by a process that has little memory and little time."""
 
+import struct
 import subprocess
 import sys
 import zipfile
@@ -21,6 +22,10 @@ for path in sys.argv[1:]:
     except InputError as error:
         print(error)
 """
+RELATED = (
+    '<Relationships><Relationship Id="r1" Target="{1}" '
+    'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/{0}"/></Relationships>'
+)
 
 
 def book(path, far=None, value="oops", edit=None):
@@ -51,6 +56,27 @@ def ods(path, rows):
     return path
 
 
+def xlsb(path, last_column, last_row):
+    def record(kind, body=b""):
+        return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    cells = record(148, bytes(16)) + record(145)
+    for row, values in [(0, ["id", "label"]), (1, "ax"), (2, "by"), (last_row, "c")]:
+        cells += record(0, struct.pack("<I", row) + bytes(13))
+        for column, value in enumerate(values, last_column * (row == last_row)):
+            cells += record(6, struct.pack("<II", column, 0) + text(value))
+    sheets = record(156, bytes(8) + text("r1") + text("a")) + record(144) + record(132)
+    with zipfile.ZipFile(path, "w") as whole:
+        whole.writestr("_rels/.rels", RELATED.format("officeDocument", "xl/workbook.bin"))
+        whole.writestr("xl/workbook.bin", record(131) + sheets + bytes(8))
+        whole.writestr("xl/_rels/workbook.bin.rels", RELATED.format("worksheet", "worksheets/sheet1.bin"))
+        whole.writestr("xl/worksheets/sheet1.bin", record(129) + cells + record(146) + record(130))
+    return path
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are those of Linux")
 def test_what_is_past_a_limit_is_refused_within_the_caps(tmp_path):
     with zipfile.ZipFile(vast := book(tmp_path / "vast.xlsx"), "a") as whole:
@@ -65,6 +91,8 @@ def test_what_is_past_a_limit_is_refused_within_the_caps(tmp_path):
         book(tmp_path / "formatted.xlsx", "XFD1048576", None): "2 labels",
         ods(tmp_path / "far.ods", 1_000_000): "limit of 20,000,000 cells",
         ods(tmp_path / "nearer.ods", 5000): "limit of 20,000,000 cells",
+        xlsb(tmp_path / "near.xlsb", 0, 3): "2 labels",
+        xlsb(tmp_path / "far.xlsb", 9000, 800_000): "column 9,001 and row 800,001",
         vast: "limit of 2 GB",
         classes: "the limit is 1,000",
     }

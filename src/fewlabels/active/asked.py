@@ -9,7 +9,7 @@ from fewlabels.active.planning.plan import Plan
 from fewlabels.active.questions import Questions
 from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.arrays import Values, as_values
-from fewlabels.core.ids import IdIndex, id_key
+from fewlabels.core.ids import IdIndex, loose_key
 from fewlabels.core.items import Items
 from fewlabels.core.ratings import rater_key
 
@@ -77,7 +77,7 @@ class Asked:
 
 
 def _key(level: int, name: Any) -> str:
-    return f"{level:d} {id_key(name)}"
+    return f"{level:d} {loose_key(name)}"
 
 
 def lined_up(ids: Values, labels: Any, given_ids: Any) -> Any:
@@ -102,7 +102,7 @@ def corrected(log: Answers, told: Answers) -> tuple[Answers, Answers]:
     """The log less what the same raters said of the same targets, and `told` selected as those answers were."""
 
     def questions(answers: Answers) -> list[tuple[Any, ...]]:
-        ids, raters = map(id_key, answers.id.tolist()), map(rater_key, answers.rater.tolist())
+        ids, raters = map(loose_key, answers.id.tolist()), map(rater_key, answers.rater.tolist())
         return list(zip(ids, raters, answers.level.tolist(), answers.gold.tolist(), strict=True))
 
     places = {question: place for place, question in enumerate(questions(told))}

@@ -39,11 +39,16 @@ def whole_key(value: object) -> str | None:
     return number and number[1]
 
 
+def loose_key(value: object) -> str:
+    """What is equal for two answers about one item, though only one of their files saved its ids as floats."""
+    return whole_key(value) or id_key(value)
+
+
 class IdIndex:
     """Finds ids among a fixed list of them. If they are all different whole numbers, "12.0" and "12" are one id."""
 
     def __init__(self, ids: Values) -> None:
-        self.keys = list(map(id_key, ids.tolist()))
+        self.keys = list(map(str if ids.dtype.kind in "iu" else id_key, ids.tolist()))
 
     @cached_property
     def _digests(self) -> NDArray[np.uint64]:
@@ -73,8 +78,9 @@ class IdIndex:
             same = np.fromiter(map(eq, ours, theirs), bool, len(at))
             found[sought[same]] = rows[at[same]]
             sought, at = sought[~same], at[~same]
-        if len(unknown := np.flatnonzero(found < 0)) and self._numbered:
-            found[unknown] = [self._numbered.get(whole_key(i), -1) for i in ids[unknown].tolist()]
+        for position in np.flatnonzero(found < 0).tolist():
+            if number := whole_key(keys[position]):
+                found[position] = self._numbered.get(number, -1)
         return found
 
     def repeated(self) -> list[str]:

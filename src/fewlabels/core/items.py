@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, members, scramble
 from fewlabels.core.errors import InputError, listing
-from fewlabels.core.ids import IdIndex, id_key
+from fewlabels.core.ids import IdIndex, id_key, loose_key
 from fewlabels.core.link import Across
 from fewlabels.core.scene import Scene
 
@@ -239,7 +239,7 @@ class Items:
         for tier, names in enumerate((self.bag, self.group), start=1):
             if names is not None:
                 codes, distinct = factorize(names)
-                merged, keys = factorize(np.array([id_key(name) for name in distinct], object))
+                merged, keys = factorize(np.array([loose_key(name).casefold() for name in distinct], object))
                 named = (keys != "")[merged][codes]
                 units = np.where(named, tier * len(self) + merged[codes].astype(np.intp), units)
         return units

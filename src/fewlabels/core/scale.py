@@ -18,6 +18,9 @@ Kind = Literal["categorical", "ordinal", "continuous"]
 
 MAX_CLASSES = 1000
 
+TYPESET = {"’": "'", "‘": "'", "–": "-", "‐": "-", "−": "-"}
+"""What a spreadsheet program or a word processor puts in place of a typed apostrophe or hyphen."""
+
 _SKIPS = {"?", "skip"}
 _SPREADSHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 _BLANKS = {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "–", "—"}
@@ -159,6 +162,8 @@ def _key(label: object) -> float | str:
     if isinstance(label, int | float):
         return float(label) if math.isfinite(label) else str(label)
     text = "" if label is None else " ".join(normalize("NFKC", str(label)).split()).casefold()
+    if len(text) > 1 and not text.isascii():  # a dash on its own is a gap
+        text = text.translate(str.maketrans(TYPESET))
     if _NUMBER.fullmatch(text):
         return _key(float(text.replace(",", ".")))
     return {"true": 1.0, "false": 0.0}.get(text, _FULL_STOP.sub("", text))

@@ -9,12 +9,15 @@ import polars as pl
 
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.errors import InputError, listing
+from fewlabels.core.scale import TYPESET
 from fewlabels.sources.scaling import UNCHANGED, fit_scaling, is_skewed, rooted
 from fewlabels.tables.dates import are_run_together, days_in, parse_dates
 from fewlabels.tables.numbers import GAPS, decimal_mark, parse_numbers, shared_unit
 from fewlabels.tables.table import Table, as_text, coded
 
 Step = dict[str, Any]
+
+A_COUNTER = "a row counter. If it is none, use --keep"
 
 MAX_VALUES = 50
 """A text column's rarer values share one indicator."""
@@ -23,6 +26,7 @@ TINY = 10
 """With fewer rows than this, chance explains a column that counts or never repeats."""
 
 _MAX_WORDS = 100
+_UNLIKELY = -np.log(1e-4)
 _MISSING = "(missing)"
 
 
@@ -48,7 +52,7 @@ def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = 
             return _fit_numbers({**step, "root": True}, rooted(_floats(column)))
         return _fit_numbers(step, _floats(column), may_be_counter)
     numbers, words = parse_numbers(table, name)
-    if words.count() and (unit := shared_unit(table.text(name))):
+    if words.count() and (unit := shared_unit(table.text(name).filter(words.is_not_null()))):
         step["unit"] = unit
         numbers, words = parse_numbers(table, name, unit)
     stray = words.drop_nulls().unique().sort().to_list()
@@ -66,14 +70,34 @@ def fit_column(table: Table, name: str, may_be_counter: bool, intensity: bool = 
         one_word = numbers.count() >= 9 * words.count() and len(stray) == 1 and not stray[0][0].isdigit()
         if not (mostly or one_word) or len(stray) > _MAX_WORDS:
             return _fit_text(name, column)
+    _refuse_two_scales(table, name, numbers)
     return _fit_numbers({**step, "words": stray}, _floats(numbers), may_be_counter)
 
 
+def _refuse_two_scales(table: Table, name: str, numbers: pl.Series) -> None:
+    signed = table.text(name).str.ends_with("%")
+    if signed.any() and len(bare := (~signed & (numbers > 1)).arg_true()):
+        raise InputError(
+            f"{table.where(bare[0])}: {table.text(name)[bare[0]]} in column {name!r} has no per cent sign, though "
+            "other cells have. Give all of them the sign, or none, or leave the column out (--ignore)."
+        )
+
+
 def is_counter(numbers: Floats) -> bool:
-    """Whether these are consecutive whole numbers, in any order."""
-    if len(numbers) < TINY or not float(numbers[0]).is_integer() or not np.isfinite(numbers).all():
+    """Whether these are whole numbers that count, in any order, perhaps with some rows removed.
+
+    Of n measurements among m whole numbers, no two are equal with a chance of at most about exp(-n² / 2m).
+
+    >>> is_counter(np.delete(np.arange(50.0), [3, 4, 20])), is_counter(np.arange(50.0) ** 2)
+    (True, False)
+    """
+    n = len(numbers)
+    if n < TINY or not float(numbers[0]).is_integer() or not (np.abs(numbers) < 2**53).all():
         return False
-    return bool(np.ptp(numbers) == len(numbers) - 1 and (np.diff(np.sort(numbers)) == 1).all())
+    if not n <= np.ptp(numbers) + 1 <= max(n, n**2 / (2 * _UNLIKELY)):
+        return False
+    steps = np.diff(np.sort(numbers))
+    return bool(((steps >= 1) & (steps % 1 == 0)).all())
 
 
 def feature_names(step: Step) -> list[str]:
@@ -141,7 +165,7 @@ def _floats(numbers: pl.Series) -> Floats:
 
 def _fit_numbers(step: Step, numbers: Floats, may_be_counter: bool = False) -> Step:
     if may_be_counter and is_counter(numbers):
-        raise LeftOut("a row counter")
+        raise LeftOut(A_COUNTER)
     finite = np.count_nonzero(np.isfinite(numbers))
     scaling, gaps = fit_scaling(numbers), bool(0 < finite < len(numbers))
     if scaling is None and not gaps:
@@ -164,6 +188,7 @@ def _spelt(column: pl.Series) -> tuple[pl.Series, Ints]:
 
 def _spellings(distinct: pl.Series) -> pl.Series:
     keys = distinct.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    keys = keys.str.replace_many(TYPESET)
     numbers = as_text(keys.str.replace(",", ".").cast(pl.Float64, strict=False))
     keys = numbers.fill_null(keys).replace(GAPS, _MISSING).str.replace(r"(\w)\.$", "${1}")
     return keys.replace({"true": "1", "false": "0"}).extend_constant(_MISSING, 1)

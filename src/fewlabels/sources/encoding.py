@@ -36,6 +36,7 @@ def fit_recipe(
     left_out: dict[str, str],
     bagged: bool = False,
     intensities: bool = False,
+    kept: Sequence[str] = (),
 ) -> Recipe:
     """Fit a step for each input that is not `left_out`, and add to that why others make no features.
 
@@ -45,7 +46,7 @@ def fit_recipe(
     def fit(name: str) -> Step | str:
         may_count = named and len(inputs) > 1 and (not bagged or _ascends(table.columns[name]))
         try:
-            return fit_column(table, name, may_count and not intensities, intensities)
+            return fit_column(table, name, may_count and not intensities and name not in kept, intensities)
         except LeftOut as reason:
             return str(reason)
         finally:

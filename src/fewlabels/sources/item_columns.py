@@ -1,8 +1,10 @@
 """What each column of a table of items is for."""
 
+import re
+
 import polars as pl
 
-from fewlabels.core.errors import listing
+from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Recipe
 from fewlabels.sources.columns import TINY
 from fewlabels.sources.raw import Raw, place_columns
@@ -10,6 +12,8 @@ from fewlabels.sources.roles import SHEET_COLUMNS, Options, Roles, find_roles, i
 from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import COPY, SYNONYMS, UNNAMED, is_index, name_key
 from fewlabels.tables.table import Table
+
+_MEASURED = re.compile(r"[<>-]?\d+[.,:/]\d")
 
 
 def item_roles(raw: Raw, recipe: Recipe | None, options: Options, ignored: list[str]) -> Roles:
@@ -83,11 +87,28 @@ def notes_on(recipe: Recipe, left_out: dict[str, str], has_label: bool) -> list[
             notes.append(f"In column {name!r}, took {listing(step['words'], 3)} as missing.")
         if step.get("unit"):
             notes.append(f"Read column {name!r} as numbers in {step['unit']}.")
+        if len(typed := list(filter(_MEASURED.match, step.get("values", ())))) >= TINY:
+            notes.append(f"Took column {name!r} as text, since {listing(typed, 2)} are not numbers of one kind.")
         if COPY in name:
             notes.append(f"More than one column is called {name.split(COPY)[0]!r}. Each is a feature.")
         if has_label and name_key(name) in SYNONYMS["label"]:
             notes.append(f"Column {name!r} is a feature. If it gives the label away, use --ignore.")
     return notes
+
+
+def loose_groups(table: Table, roles: Roles) -> list[str]:
+    """A note on the items that have no group. One that stands only in its first row, as in merged cells, is refused."""
+    name = roles.get("group")
+    if name is None or roles.get("bag") or not (loose := (cells := table.text(name)).null_count()):
+        return []
+    once_each = cells[0] is not None and 1 < cells.count() == cells.drop_nulls().n_unique()
+    if table.from_file and once_each and 3 * loose >= max(len(cells), TINY):
+        raise InputError(
+            f"{table.where(cells.is_null().arg_true()[0])} has no {name}, and none stands in more than one row. "
+            "If it is that of the row above, fill it down, since a group must stay in one fold. Or else use "
+            "--group-column none."
+        )
+    return [f"Column {name!r} is empty for {count(loose, 'item')}. Each of those is taken as a group of its own."]
 
 
 def _are_row_names(table: Table, name: str) -> bool:

@@ -8,7 +8,7 @@ from fewlabels.core.answers import Level
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.columns import TINY, spelt_alike
 from fewlabels.sources.roles import Options, Roles, find_roles, has_decimals, index_column, is_sheet
-from fewlabels.sources.wide import GOLD, rater_columns
+from fewlabels.sources.wide import GOLD, is_about_answers, rater_columns
 from fewlabels.tables.dates import parse_dates
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.table import Table
@@ -37,6 +37,9 @@ def label_roles(table: Table, options: Options, layout: Layout | None) -> tuple[
         return roles, level
     if layout != "wide" and roles.get("id"):
         roles.passed = _bookkeeping(table, rater_columns(table, roles))
+        free = rater_columns(table, roles)
+        if len(about := list(filter(is_about_answers, free))) < len(free):
+            roles.passed += about
     others = rater_columns(table, roles)
     long = layout == "long" or bool(roles.get("rater"))
     if len(others) == 1 and not sheet and (long or (layout is None and not roles.get("id"))):

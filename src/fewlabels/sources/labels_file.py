@@ -1,6 +1,7 @@
 """The answers in one labels file, whatever its kind."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fewlabels.core.answers import Answers, Level
+from fewlabels.core.arrays import as_values
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items
 from fewlabels.sources.by_place import answers_by_place, with_image_names
@@ -22,6 +24,7 @@ from fewlabels.sources.places import layouts
 from fewlabels.sources.qupath import is_geojson, read_annotations
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
 from fewlabels.sources.studio_tasks import is_label_studio
+from fewlabels.sources.ticks import with_ticks_as_labels
 from fewlabels.sources.wide import rater_columns, wide_answers
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.read import is_path, read_table
@@ -64,6 +67,8 @@ def read_one(
         if items is not None and layout != "wide" and (placed := answers_by_place(table, items, options)):
             return Reading(placed[0], [*table.notes, *map(_for_labels, placed[1].notes)])
         roles, level = _roles_of(table, options, layout)
+        if not (layout or roles.get("label")) and (ticked := with_ticks_as_labels(table, rater_columns(table, roles))):
+            table, roles.columns["label"] = ticked, "label"
         answers = _from_table(table, roles, level, items)
     except InputError as error:
         raise InputError(_for_labels(str(error))) from error.__cause__
@@ -101,9 +106,22 @@ def _notes(table: Table, roles: Roles, options: Options) -> list[str]:
         if key and roles.get("label") and not roles.get("rater") and table.columns[key].is_duplicated().any():
             hint = " Some items have several labels: if a column says whose they are, name it with --rater-column."
         notes.append(f"In {table.source}, left out {count(len(unused), 'column')}: {listing(unused)}.{hint}")
+    for name, empty in _partly_empty(table, roles):
+        notes.append(
+            f"In {table.source}, column {name!r} is empty for {count(empty, 'label')}. If it is meant to be as in "
+            "the row above, fill it down."
+        )
     if not roles.get("id"):
         notes.append(f"{table.source} has no id column, so its rows are taken in the order of the items.")
     return list(map(_for_labels, notes))
+
+
+def _partly_empty(table: Table, roles: Roles) -> Iterator[tuple[str, int]]:
+    """The columns of raters and groups that only some labels have, with how many have none."""
+    for name in filter(None, map(roles.get, ("rater", "group"))):
+        if (label := roles.get("label")) and 0 < table.columns[name].null_count() < len(table):
+            empty = table.columns[name].is_null() & table.columns[label].is_not_null()
+            yield from [(name, int(empty.sum()))] if empty.any() else []
 
 
 def _unused(table: Table, roles: Roles) -> list[str]:
@@ -141,6 +159,8 @@ def _is_our_workbook(path: Path) -> bool:
 def _from_table(table: Table, roles: Roles, level: Level, items: Items | None) -> Answers:
     key = roles.get("id")
     ids = table.row_numbers() if key is None else ids_in(table, key)
+    if key and items is not None and table.from_file and table.named and items.index.find(as_values(key))[0] >= 0:
+        raise InputError(f"{table.source} starts with the item {key!r}. Add a first row that names the columns.")
     if key and level == Level.BAG and (within := within_bags(table, key, roles, items)):
         ids = instance_names(table, [key, *within])
         level, roles.columns = Level.ITEM, roles.columns | {name: name for name in within}

@@ -1,6 +1,5 @@
 """Leaving out a feature that is a copy of labels from another file, or from `tell`."""
 
-import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -17,7 +16,7 @@ from fewlabels.sources.copies import A_COPY, FEW, chance_of_match, label_copies
 from fewlabels.sources.repeats import NO_LABEL
 from fewlabels.sources.roles import YES_NO
 from fewlabels.sources.tabled import Cells
-from fewlabels.tables.headers import name_key
+from fewlabels.tables.headers import name_key, words_in
 from fewlabels.tables.table import Table
 
 _MANY, _PANEL, _UNLIKELY = 100, 20, 0.01
@@ -142,8 +141,7 @@ def _copies(
     classes = {name_key(word) for word in words if len(word) > 2} - set(YES_NO)
 
     def sure(name: str) -> bool:
-        parts = set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
-        if many or name_key(name) in named or (distinct >= FEW and parts & (_LABEL_WORDS | classes)):
+        if many or name_key(name) in named or (distinct >= FEW and words_in(name) & (_LABEL_WORDS | classes)):
             return True
         only_there = distinct >= FEW and raw.columns[name].count() == labelled < len(raw)
         if only_there or (worded and table.text(name).str.to_lowercase().equals(labels)):

@@ -10,7 +10,7 @@ import polars as pl
 from fewlabels.core.answers import Answers, Selected
 from fewlabels.core.arrays import factorize
 from fewlabels.core.errors import InputError, listing
-from fewlabels.core.ids import id_key
+from fewlabels.core.ids import id_key, loose_key
 from fewlabels.core.ratings import rater_key
 from fewlabels.sources.columns import spelt_alike
 
@@ -34,7 +34,9 @@ def not_yet_read(answers: Answers, earlier: Answers) -> Answers:
 
 
 def _statements(log: Answers) -> Iterator[tuple[object, ...]]:
-    return zip(map(id_key, log.id), map(rater_key, log.rater), map(id_key, log.label), log.gold.tolist(), strict=True)
+    return zip(
+        map(loose_key, log.id), map(rater_key, log.rater), map(loose_key, log.label), log.gold.tolist(), strict=True
+    )
 
 
 def asked_once(sheets: Sequence[Answers], earlier: Answers) -> list[Answers]:
@@ -52,7 +54,7 @@ def asked_once(sheets: Sequence[Answers], earlier: Answers) -> list[Answers]:
     keep = np.ones(len(every), bool)
     best: dict[tuple[object, ...], int] = {}
     for at in order.tolist():
-        question = every.level[at], id_key(every.id[at]), rater_key(every.rater[at]), every.gold[at]
+        question = every.level[at], loose_key(every.id[at]), rater_key(every.rater[at]), every.gold[at]
         first = best.setdefault(question, at)
         if origin[first] == origin[at]:
             continue

@@ -9,11 +9,11 @@ from fewlabels.core.arrays import Bools, Ints, Values
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Items, Recipe
 from fewlabels.core.spill import let_go
-from fewlabels.sources.columns import expects_gaps, gaps_and_novelties
+from fewlabels.sources.columns import A_COUNTER, expects_gaps, gaps_and_novelties
 from fewlabels.sources.copies import A_COPY, label_copies
 from fewlabels.sources.encoding import encode, fit_recipe, identity_recipe, match_columns, unknown_columns
 from fewlabels.sources.images import measured_alike
-from fewlabels.sources.item_columns import item_roles, not_features, notes_on
+from fewlabels.sources.item_columns import item_roles, loose_groups, not_features, notes_on
 from fewlabels.sources.long import ids_in, long_answers
 from fewlabels.sources.raw import Raw, place_columns, places_in
 from fewlabels.sources.roles import Options, Roles, identifiers, is_sheet
@@ -102,16 +102,17 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
     if recipe is None:
         left_out |= dict.fromkeys(identifiers(table, doubted, options), "an identifier. If it is none, use --keep")
         left_out |= dict.fromkeys(copies, A_COPY)
-        recipe = fit_recipe(table, inputs, raw.named, left_out, bool(roles.get("bag")), raw.intensities)
+        recipe = fit_recipe(table, inputs, raw.named, left_out, bool(roles.get("bag")), raw.intensities, kept)
         recipe["roles"] = {role: roles.columns[role] for role in options if options[role] and roles.get(role)}
         recipe |= {"measured": raw.recipe} if raw.recipe else {}
         # Nobody chose the features of tiles, so those that go unused are no news.
         told = {name: why for name, why in left_out.items() if name in ignored or "slides" not in raw.recipe}
         notes += notes_on(recipe, told, has_label=bool(label))
+        notes += [] if raw.ours else loose_groups(table, roles)
     elif recipe and (unknown := unknown_columns(recipe, table, match_columns(recipe, table, inputs))):
         notes.append(f"No value that the model knows is in {listing(unknown, 20)}. Check how they are filled in.")
     features, names = follow(recipe, raw, inputs)
-    hidden = {*copies, *(name for name, why in left_out.items() if why in ("empty", "a row counter"))}
+    hidden = {*copies, *(name for name, why in left_out.items() if why in ("empty", A_COUNTER))}
     shown = places + [name for name in inputs if name not in hidden and (not raw.recipe or name in raw.channels)]
     labels = long_answers(table, ids, roles) if label else None
     if label and labels is not None and not is_sheet(table):

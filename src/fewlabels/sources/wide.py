@@ -6,11 +6,32 @@ from fewlabels.core.answers import Answers, Level
 from fewlabels.core.arrays import Values
 from fewlabels.core.errors import InputError
 from fewlabels.sources.roles import Roles
-from fewlabels.tables.headers import COPY, UNNAMED, is_index, name_key
+from fewlabels.tables.headers import COPY, UNNAMED, is_index, name_key, words_in
 from fewlabels.tables.table import Table
 
 GOLD = {"gold", "goldlabel", "truth", "groundtruth", "truelabel"}
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "date", "time", "timestamp"}
+_NO_RATER = {
+    *_REMARKS,
+    "confidence",
+    "conf",
+    "certainty",
+    "consensus",
+    "majority",
+    "agree",
+    "agreement",
+    "disagreement",
+}
+_NO_RATER |= {"mean", "average", "avg", "median", "sum", "total", "diff", "difference"}
+
+
+def is_about_answers(name: str) -> bool:
+    """Whether a heading is that of a remark on the answers, or of something worked out from them.
+
+    >>> [is_about_answers(name) for name in ("Ann's comment", "majorityVote", "Meander")]
+    [True, True, False]
+    """
+    return not _NO_RATER.isdisjoint(words_in(name))
 
 
 def rater_columns(table: Table, roles: Roles) -> list[str]:

@@ -1,5 +1,6 @@
 """Dates as people type them."""
 
+import datetime
 from collections import Counter
 from collections.abc import Iterable
 
@@ -13,9 +14,20 @@ _LOOKS = r"(?i)^(\d{1,4}[-/. ]+(\d{1,2}|[a-z]{3,9})[-/., ]+\d{1,4}|[a-z]{3,9}\.?
 _WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+"
 _RUN_TOGETHER = r"(?i)^(?:(19\d\d|20\d\d)([01]\d)([0-3]\d)|(\d\d?)([a-z]{3})(\d{4}|\d\d))\b"
 _TIME = r"(?i)[T, ]+(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:Z|UTC|[+-]\d\d:?\d\d)?$"
+_YEAR, _MONTH = r"(19\d\d|20\d\d)", r"(0?[1-9]|1[0-2])"
+_REWRITTEN = {
+    r"^(\d{8})[_T -](\d\d)(\d\d)(\d\d)$": "${1} ${2}:${3}:${4}",
+    r"^(\d{4}):(\d\d):(\d\d)\b": "${1}-${2}-${3}",
+    r"(?i)(\d)(?:st|nd|rd|th)\b": "${1}",
+    rf"^{_YEAR}[-/]{_MONTH}$": "${1}-${2}-1",
+    rf"^{_MONTH}[-/]{_YEAR}$": "${2}-${1}-1",
+    rf"(?i)^((?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)[- ]{_YEAR}$": "${2}-${1}-1",
+}
+"""A scanner's stamp, a camera's, an ordinal, and a month with no day, in forms that are read like any other date."""
+
 _SAMPLE = 200
 _FORMATS = {
-    "year first": ["%Y-%m-%d"],
+    "year first": ["%Y-%m-%d", "%Y-%B-%d"],
     "day first": ["%d-%m-%Y", "%d-%m-%y", "%d-%B-%Y", "%d-%B-%y"],
     "month first": ["%m-%d-%Y", "%m-%d-%y", "%B-%d-%Y"],
 }
@@ -51,11 +63,12 @@ def days_in(table: Table, name: str, usual: str) -> pl.Series:
 
 def _look_like_dates(first: pl.Series) -> bool:
     first = first.filter(~first.str.to_lowercase().is_in(GAPS))
-    return 2 * _day(first).str.contains(_LOOKS).sum() > len(first)
+    return 2 * _day(_rewritten(first)).str.contains(_LOOKS).sum() > len(first)
 
 
 def _readings(text: pl.Series) -> dict[str, pl.Series]:
     text, codes = coded(text)
+    text = _rewritten(text)
     clock = text.str.extract_groups(_TIME).struct.unnest()
     hours, minutes, seconds = (clock[part].cast(pl.Float64, strict=False).fill_null(0) for part in "123")
     half = clock["4"].str.to_lowercase()
@@ -64,10 +77,18 @@ def _readings(text: pl.Series) -> dict[str, pl.Series]:
     day = _day(text).str.replace_all(r"[-/., ]+", "-")
     readings = {}
     for order, formats in _FORMATS.items():
-        dates = [pl.lit(day).str.to_date(form, strict=False) for form in formats]
+        dates = [_date(day, form) for form in formats]
         plausible = pl.coalesce(pl.when(date.dt.year() >= 1000).then(date) for date in dates)
         readings[order] = (pl.select(plausible).to_series().cast(pl.Int32) + time).gather(codes)
     return readings
+
+
+def _date(day: pl.Series, form: str) -> pl.Expr:
+    """A year of two digits is never long in the future: born in 55 is 1955."""
+    read = pl.lit(day).str.to_date(form, strict=False)
+    if "%y" not in form:
+        return read
+    return pl.when(read.dt.year() > datetime.date.today().year + 2).then(read.dt.offset_by("-100y")).otherwise(read)
 
 
 def _likeliest(blocks: Iterable[tuple[pl.Series, dict[str, pl.Series]]]) -> list[str]:
@@ -92,6 +113,13 @@ def are_run_together(column: pl.Series) -> bool:
         return False
     text = as_text(column)
     return any(days.count() == text.str.contains(r"\d").sum() for days in parse_dates(text).values())
+
+
+def _rewritten(text: pl.Series) -> pl.Series:
+    cells = pl.first()
+    for pattern, plain in _REWRITTEN.items():
+        cells = cells.str.replace(pattern, plain)
+    return text.to_frame("").select(cells).to_series()
 
 
 def _day(text: pl.Series) -> pl.Series:

@@ -17,6 +17,8 @@ _BYTES_A_CELL = 10
 _DECLARED = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 _FILLED = re.compile(rb' r="([A-Za-z]{1,20})(\d{1,20})"[^>/]*><(?!/)')
 _LONGER = rb'c r="(?:[A-Za-z]{%d}|[A-Za-z]+\d{%d})'
+_XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")
+_XLSB_ROW, _XLSB_VALUES = b"\0", {bytes([kind]) for kind in range(2, 12)}
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])([^>]*)>")
 _REPEATED = re.compile(rb'-repeated="(\d{1,18})"')
 
@@ -24,7 +26,7 @@ _REPEATED = re.compile(rb'-repeated="(\d{1,18})"')
 def refuse_vast(path: Path) -> None:
     """Refuse a workbook that unpacks to too much, or that has a stray cell far from its table."""
     if not zipfile.is_zipfile(path):
-        return  # the old xls format ends at 65,536 rows and 256 columns
+        return  # the old xls format ends at 65,536 rows and 256 columns, which is within the limit
     with zipfile.ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{path} unpacks to more than the limit of 2 GB. Save it as CSV.")
@@ -33,6 +35,8 @@ def refuse_vast(path: Path) -> None:
                 reaches = _ods_reaches(archive.read(part))
             elif re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
                 reaches = _xlsx_reaches(archive, part)
+            elif re.fullmatch(r"xl/worksheets/[^/]+\.bin", part.filename):
+                reaches = _xlsb_reaches(archive.read(part))
             else:
                 continue
             for columns, rows in reaches:
@@ -66,6 +70,20 @@ def _xlsx_reaches(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[t
 
 def _number(column: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(column[::-1]))
+
+
+def _xlsb_reaches(sheet: bytes) -> Iterator[tuple[int, int]]:
+    """The same for xlsb, whose records have a type and a length of seven bits to a byte ([MS-XLSB] 2.1.4)."""
+    at = columns = rows = row = 0
+    while record := _XLSB_RECORD.match(sheet, at):
+        kind, at = record[1], record.end()
+        place = int.from_bytes(sheet[at : at + 4], "little") + 1
+        at += sum((byte & 127) << 7 * power for power, byte in enumerate(record[2]))
+        if kind == _XLSB_ROW:
+            row = place
+        elif kind in _XLSB_VALUES and (place > columns or row > rows):
+            columns, rows = max(columns, place), max(rows, row)
+            yield columns, rows
 
 
 def _ods_reaches(content: bytes) -> Iterator[tuple[int, int]]:

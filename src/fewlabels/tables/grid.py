@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import polars as pl
 
-from fewlabels.core.arrays import Ints
+from fewlabels.core.arrays import Bools, Ints
 from fewlabels.core.errors import InputError, listing
 from fewlabels.tables.blocks import Blocks, block_rows
 from fewlabels.tables.headers import UNNAMED, Header, distinct_names, is_number
@@ -79,7 +79,12 @@ def _repeated_headers(frame: pl.DataFrame) -> Ints:
     if any(dtype != pl.String for dtype in frame.dtypes):
         return np.empty(0, np.intp)
     named = [column for column in frame if not column.name.startswith(UNNAMED)][:5]
-    return np.flatnonzero(bool(named) & np.logical_and.reduce([c.eq_missing(c.name).to_numpy() for c in named]))
+    return np.flatnonzero(bool(named) & np.logical_and.reduce(list(map(_says_its_name, named))))
+
+
+def _says_its_name(column: pl.Series) -> Bools:
+    """In files that were joined, a header may come in another letter case, or after its byte-order mark."""
+    return column.str.contains(f"(?i)^\ufeff?{pl.escape_regex(column.name)}$").fill_null(False).to_numpy()
 
 
 def refuse_overhang(body: pl.DataFrame, width: int, first_row: int, source: str) -> None:

@@ -67,6 +67,11 @@ def synonym_key(name: object) -> str:
     return _NUMBERED.sub("id", name_key(name).removeprefix("metadata"))
 
 
+def words_in(name: str) -> set[str]:
+    """The words of a name, in lower case."""
+    return set(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
 def is_index(name: str) -> bool:
     """Whether this is what pandas, R or ImageJ call the row names that they write."""
     return bool(_INDEX.fullmatch(name_key(name).replace(":", "")))
@@ -134,12 +139,18 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     words = [(j, cell) for j, cell in last if cell.strip() and not is_number(cell)]
     above_numbers = any(is_number(row[j]) for row in below[:1] for j, _ in words if j < len(row))
     recurs = any(cell in row[j : j + 1] for row in below if list(row) != header for j, cell in words)
-    if recurs and not above_numbers:
+    if (recurs and not above_numbers) or _numbered_alike([header[0], *(row[0] for row in below[:5])]):
         raise InputError(
             f"{source}, row {at + 1} looks like data, not like a header. Add a first row that names the "
             "columns, such as id and label."
         )
     return Header(at + 1, header)
+
+
+def _numbered_alike(cells: list[str]) -> bool:
+    """Whether these are ids of one series, such as c1, c2 and c3."""
+    shapes = {re.sub(r"\d+", "0", cell.strip()) for cell in cells}
+    return len(cells) > 2 and len(shapes) == 1 and "0" in shapes.pop() and not is_number(cells[0])
 
 
 def _is_banner(top: list[str], second: list[str], third: list[str]) -> bool:
