@@ -9,6 +9,7 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.core.estimator import Classifier
 from fewlabels.core.items import Items
 from fewlabels.core.threads import mapped, serial_blas
+from fewlabels.learners.kernels import over_distances
 
 
 class FeatureLearner(Classifier):
@@ -124,7 +125,7 @@ class IncrementalLearner(FeatureLearner):
 
 
 class VotingLearner(IncrementalLearner):
-    """Keeps the labelled rows as `points_` about their `centre_`, with their `votes_`, for `_proba` to poll."""
+    """Keeps the labelled rows as `points_` about their `centre_`, with their `votes_`, for a subclass to `_poll`."""
 
     thread_safe = True
 
@@ -133,8 +134,13 @@ class VotingLearner(IncrementalLearner):
         self.centre_ = features.mean(axis=0, dtype=np.float64)
         self.points_, self.votes_ = features[voting] - self.centre_, targets[voting]
 
-    def _width(self) -> int:
-        return max(len(self.points_) // 2, min(8 * len(self.points_), 2**13))  # a block of a few rows wastes BLAS
+    def _poll(self, squares: Floats, lengths: Floats) -> Floats:
+        """The votes for each class that some rows get, from the arguments that `over_distances` gives."""
+        raise NotImplementedError
+
+    def _proba(self, features: Floats) -> Floats:
+        votes = over_distances(self._poll, features - self.centre_, self.points_)
+        return votes / votes.sum(axis=1, keepdims=True)
 
 
 class SummaryLearner(IncrementalLearner):

@@ -5,7 +5,7 @@ from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.learners.geometry import matern
-from fewlabels.learners.kernels import squared_distances
+from fewlabels.learners.kernels import over_distances, squared_distances
 from fewlabels.learners.logistic import softmax
 
 _MOST_CENTRES = 1000
@@ -36,10 +36,9 @@ def fit_kernel_ridge(points: Floats, targets: Floats, checked: int) -> tuple[dic
 
 def kernel_ridge_proba(model: dict[str, Floats], points: Floats) -> Floats:
     """Class probabilities."""
-    centres, dual = model["centres"], model["dual"]
-    parts = chunks(len(points), len(centres), cells=2**16)  # these stay in the processor's cache
-    shares = [matern(squared_distances(points[part], centres)) @ dual for part in parts]
-    return _proba(np.concatenate(shares) + dual.sum(axis=0))
+    dual = model["dual"]
+    shares = over_distances(lambda squares, _: matern(np.abs(squares, out=squares)).T @ dual, points, model["centres"])
+    return _proba(shares + dual.sum(axis=0))
 
 
 def _kernel(points: Floats, centres: Floats) -> Floats:

@@ -1,9 +1,11 @@
 """Distances, the Gaussian kernel and its automatic bandwidth."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.items import Items
@@ -25,27 +27,30 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
+def over_distances(work: Callable[[Floats, Floats], NDArray[Any]], a: Floats, b: Floats) -> NDArray[Any]:
+    """The results of `work` for the rows of `a`, a block at a time, so that memory stays flat and in the cache.
+
+    It is given the squared distances, with a row for each of `b`, and the squared lengths of the block's rows. It may
+    overwrite the distances, which are in the precision of `b` and may round to just below 0.
+    """
+    # One product gives −2x·y + ‖x‖² + ‖y‖², which spares two passes over its result.
+    left, results = np.c_[-2 * b, np.ones(len(b), b.dtype), np.einsum("ij,ij->i", b, b)], []
+    for part in chunks(max(len(a), 1), min(max(b.shape), 1024), cells=2**16):
+        right = np.ones((len(a[part]), left.shape[1]), b.dtype)
+        right[:, :-2] = a[part]
+        right[:, -2] = np.einsum("ij,ij->i", right[:, :-2], right[:, :-2])
+        results.append(work(left @ right.T, right[:, -2]))
+    return np.concatenate(results)
+
+
 def nearest_distances(a: Floats, b: Floats) -> Floats:
     """The squared distance from each row of `a` to the nearest row of `b`, which is infinite if `b` has none."""
-    found = np.empty(len(a))
-    for part, rows, excess in _blocks(a, b):
-        found[part] = excess.min(axis=0, initial=np.inf) + np.einsum("ij,ij->i", rows, rows)
-    return np.maximum(found, 0, out=found)
+    return np.maximum(over_distances(lambda squares, _: squares.min(axis=0, initial=np.inf), a, b), 0, dtype=float)
 
 
 def nearest_rows(a: Floats, b: Floats) -> Ints:
     """For each row of `a`, the position of the nearest row of `b`."""
-    return np.concatenate([excess.argmin(axis=0) for _, _, excess in _blocks(a, b)])
-
-
-def _blocks(a: Floats, b: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
-    """A few rows of `a` at a time, in the precision of `b`, with a column for each: ‖x − y‖² − ‖x‖² for each y."""
-    doubled, lengths = -2 * b, np.einsum("ij,ij->i", b, b)[:, None]
-    for part in chunks(len(a), max(b.shape), cells=2**17):
-        rows = a[part].astype(b.dtype, copy=False)
-        excess = doubled @ rows.T
-        excess += lengths
-        yield part, rows, excess
+    return over_distances(lambda squares, _: squares.argmin(axis=0), a, b)
 
 
 def gaussian(a: Floats, b: Floats, gamma: float) -> Floats:

@@ -25,20 +25,17 @@ class NearestNeighbours(VotingLearner):
         check_count("k", self.k)
         super()._learn(features, targets, items)
 
-    def _proba(self, features: Floats) -> Floats:
-        k, n, points = min(self.k, len(self.points_)), len(features), self.points_
-        centred = features - self.centre_
-        own = np.einsum("ij,ij->i", centred, centred)
-        squares = np.c_[-2 * centred, own, np.ones(n)] @ np.c_[points, np.ones(len(points)), (points**2).sum(axis=1)].T
+    def _poll(self, squares: Floats, lengths: Floats) -> Floats:
+        (m, n), k = squares.shape, min(self.k, len(squares))
         # The kth least of some groups' minima is no less than the kth least of all, and far quicker to find.
-        size = min(_GROUP, len(points) // k)
-        minima = squares[:, : len(points) // size * size].reshape(n, size, -1).min(axis=1)
-        bound = np.partition(minima, k - 1, axis=1)[:, k - 1]
-        row, label = np.divmod(np.flatnonzero(squares <= (bound + _ROUNDING * (bound + own))[:, None]), len(points))
-        near = squares[row, label]
-        last = near[np.lexsort((near, row))][np.searchsorted(row, np.arange(n)) + k - 1]
-        tied = np.abs(near - last[row]) <= (_ROUNDING * (last + own))[row]
+        size = min(_GROUP, m // k)
+        minima = squares[: m // size * size].reshape(size, -1, n).min(axis=0)
+        bound = np.partition(minima, k - 1, axis=0)[k - 1]
+        label, row = np.divmod(np.flatnonzero(squares <= bound + _ROUNDING * (bound + lengths)), n)
+        near = squares[label, row]
+        order = np.lexsort((near, row))
+        last = near[order[np.searchsorted(row[order], np.arange(n)) + k - 1]]
+        tied = np.abs(near - last[row]) <= (_ROUNDING * (last + lengths))[row]
         nearer = (near < last[row]) & ~tied
         share = nearer + tied * ((k - np.bincount(row, nearer)) / np.bincount(row, tied))[row]
-        votes = np.column_stack([np.bincount(row, share * column[label]) for column in self.votes_.T])
-        return votes / votes.sum(axis=1, keepdims=True)
+        return np.column_stack([np.bincount(row, share * column[label]) for column in self.votes_.T])

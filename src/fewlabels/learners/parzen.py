@@ -5,7 +5,7 @@ import numpy as np
 from fewlabels.core.arrays import Floats
 from fewlabels.core.items import Items
 from fewlabels.learners.base import VotingLearner
-from fewlabels.learners.kernels import chosen_gamma, squared_distances
+from fewlabels.learners.kernels import chosen_gamma
 
 
 class Parzen(VotingLearner):
@@ -29,9 +29,7 @@ class Parzen(VotingLearner):
         self.gamma_ = chosen_gamma(self.gamma, items)
         super()._learn(features, targets, items)
 
-    def _proba(self, features: Floats) -> Floats:
-        exponents = squared_distances(self.points_, features - self.centre_)
-        exponents -= exponents.min(axis=0)  # or every vote would round to 0 far from the labels
-        exponents *= -self.gamma_
-        votes = self.votes_.T @ np.exp(exponents, out=exponents)
-        return (votes / votes.sum(axis=0)).T
+    def _poll(self, squares: Floats, lengths: Floats) -> Floats:
+        squares -= squares.min(axis=0)  # or every vote would round to 0 far from the labels
+        squares *= -self.gamma_
+        return (self.votes_.T @ np.exp(squares, out=squares)).T
