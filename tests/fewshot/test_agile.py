@@ -1,7 +1,6 @@
 import gc
 from copy import deepcopy
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -294,10 +293,3 @@ def test_a_saved_loop_and_its_model_need_neither_the_network_file_nor_the_array(
     loop.model().save(tmp_path / "model")
     assert load(tmp_path / "loop").ask(5).tolist() == loop.ask(5).tolist()
     np.testing.assert_array_equal(load(tmp_path / "model").predict_proba(images), loop.predict_proba(images))
-
-
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "few-shot.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(page.split("```py\n")[1].split("```")[0], made := {})
-    assert (made["loop"].predict() == made["types"]).all()

@@ -11,7 +11,7 @@ from fewlabels.bags.matched_filter import fit_filters, soft_maximum
 from fewlabels.bags.ridge import as_filter, fit_ridge, predict_ridge
 from fewlabels.bags.training import Training
 from fewlabels.bags.views import describe_bags, describe_instances, fit_views, instance_views
-from fewlabels.core.arrays import Floats
+from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.logistic import softmax
 
@@ -95,7 +95,12 @@ class BagClassifier(BagLearner):
         return softmax(sum((weight * shares[name] for name, weight in self.weights_.items()), self.intercept_))
 
     def _instance_scores(self, bags: Bags) -> Floats:
-        return map_scores(self.map_, describe_instances(self.views_, bags.instances))
+        curved, parts = (
+            self.map_["weights"]["curved"].any(),
+            chunks(len(bags.instances), max(256, bags.instances.shape[1])),
+        )
+        described = (describe_instances(self.views_, bags.instances[part], curved) for part in parts)
+        return np.vstack([map_scores(self.map_, block) for block in described])
 
 
 class CauseFinder(BagClassifier):

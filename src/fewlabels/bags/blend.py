@@ -1,7 +1,6 @@
 """Calibrated probabilities from the held-out predictions of several members."""
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from fewlabels.core.arrays import Floats
@@ -19,6 +18,8 @@ def fit_blend(held_out: Floats, targets: Floats) -> tuple[Floats, Floats]:
     weights maximise the likelihood under a prior that they are even and of a usual total, which decides where
     bags are too few for validation to.
     """
+    from scipy.optimize import minimize
+
     _, k, m = held_out.shape
     weights, log_prior = targets.sum(axis=1, keepdims=True), np.log(targets.sum(axis=0))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.learners.kernels import squared_distances
 
@@ -22,8 +22,3 @@ def nearest(bags: Bags, points: Floats) -> Floats:
     [[1.0, 4.0]]
     """
     return by_blocks(bags, points, Bags.min)
-
-
-def spread_sample(bags: Bags, most: int, rng: np.random.Generator) -> Ints:
-    """Rows in a random order, in which a bag's chance of coming next does not depend on its size."""
-    return np.argsort(rng.random(len(bags.instances)) * bags.sizes[bags.owner])[:most]

@@ -8,7 +8,8 @@ import numpy as np
 
 from fewlabels.bags.concept import ConceptLearner
 from fewlabels.bags.noisy_or import any_odds, noisy_or_loss
-from fewlabels.bags.starts import draw, promising
+from fewlabels.bags.ordering import draw
+from fewlabels.bags.starts import promising
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.core.progress import track
@@ -82,7 +83,7 @@ class DiverseDensity(ConceptLearner):
         check_count("steps", self.steps)
         check_number("penalty", self.penalty)
         best_first = promising(bags, targets, self.random_state)[: self.restarts // 2]
-        rows = np.append(best_first, draw(bags, targets[:, 1], self.restarts - len(best_first), self.random_state))
+        rows = np.append(best_first, draw(bags, self.restarts - len(best_first), self.random_state, targets[:, 1]))
         points = bags.instances[rows]
         # On an instance itself the gradient is 0, even if a negative bag holds a copy of it.
         starts = np.hstack([points + 0.01, np.ones_like(points)])

@@ -15,7 +15,7 @@ from fewlabels.core.threads import serial_blas
 from fewlabels.learners.logistic import softmax
 
 _SCORED = 3000
-_FROM_A_BAG, _WORTH_OF_A_BAG, _MOST_BAGS = 50, 15.0, 10  # the worth is in labels of instances
+_FROM_A_BAG, _WORTH_OF_A_BAG, _MOST_BAGS = 25, 15.0, 10  # the worth is in labels of instances
 _HALVING_LABELS = 20
 _FEWEST_BAGS = 3
 _MOST_FINDERS = 24
@@ -122,7 +122,7 @@ class Guided(Estimator):
 def _finder(items: Items, across: Across, seed: int | None) -> CauseFinder:
     """The fit to these labels of bags. It is kept, since rounds and folds that differ only in instances share it."""
     kept: dict[Any, CauseFinder] = items.derived("cause finders", dict)
-    key = hash((seed, across.owner.tobytes(), across.bags.tobytes(), across.targets.round(2).tobytes()))
+    key = hash((seed, *(each.tobytes() for each in (items.units, across.owner, across.bags, across.targets.round(2)))))
     if key not in kept:
         if len(kept) >= _MOST_FINDERS:
             del kept[next(iter(kept))]

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from fewlabels.core.arrays import Floats
@@ -42,7 +41,7 @@ def fit_map(filters: dict[str, Any], pooled: dict[str, Floats], targets: Floats)
 
 def map_scores(found: Map, instances: dict[str, Floats]) -> Floats:
     """Shape (instances, classes), or (instances, 1) for the second of two."""
-    return sum(instances[name] @ weights for name, weights in found["weights"].items()) - found["offsets"]
+    return sum(features @ found["weights"][name] for name, features in instances.items()) - found["offsets"]
 
 
 def class_areas(scores: Floats, targets: Floats) -> Floats:
@@ -64,6 +63,8 @@ def corrected(found: Map, instances: dict[str, Floats], marked: dict[str, Floats
     """
     if not len(known):
         return found
+    from scipy.optimize import minimize
+
     spread = np.maximum(map_scores(found, instances).std(axis=0), 1e-3)
     before = map_scores(found, marked) / spread
     before -= before.mean(axis=0)

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from fewlabels.bags.base import BagLearner
-from fewlabels.bags.distances import nearest, spread_sample
+from fewlabels.bags.distances import nearest
 from fewlabels.bags.embedding import BagEmbedding
+from fewlabels.bags.ordering import draw
 from fewlabels.bags.sparse_logistic import fit_sparse_logistic
 from fewlabels.bags.training import Training
 from fewlabels.core.arrays import Floats, chunks
@@ -40,7 +41,7 @@ class MILESEmbedding(BagEmbedding):
         check_count("max_instances", self.max_instances)
         self.sigma2_ = float(bags.instances.shape[1] if self.sigma2 is None else self.sigma2)
         check_number("sigma2", self.sigma2_)
-        rows = spread_sample(bags, self.max_instances, np.random.default_rng(self.random_state or 0))
+        rows = draw(bags, self.max_instances, self.random_state)
         self.prototypes_ = bags.instances[np.sort(rows)]
 
     def embed(self, bags: Bags) -> Floats:

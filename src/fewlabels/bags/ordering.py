@@ -1,4 +1,7 @@
-"""An order that follows from the values alone. Draws by position then fall alike however the rows were given."""
+"""Orders of instances: one that follows from the values alone, and random ones that start from it.
+
+Draws by position then fall alike however the rows were given.
+"""
 
 from typing import Any
 
@@ -26,6 +29,15 @@ def in_order(bags: Bags, ties: Any = ()) -> tuple[Bags, Ints]:
     rows = rows[bags.rows(order)]
     counts = None if bags.counts is None else bags.counts[rows]
     return Bags(bags.instances[rows], np.append(0, np.cumsum(bags.sizes[order])), counts), order
+
+
+def draw(bags: Bags, most: int, seed: int | None, weights: Floats | float = 1.0) -> Ints:
+    """Up to `most` different rows. Each bag gives rows in proportion to its weight, whatever its size."""
+    chances = (weights / bags.sizes)[bags.owner]
+    rows = np.flatnonzero(chances)
+    # The first to finish an exponential race are a weighted sample without replacement.
+    race = np.random.default_rng(seed or 0).exponential(size=len(rows)) / chances[rows]
+    return rows[np.argsort(race)[:most]]
 
 
 def _keys(instances: Floats) -> Floats:

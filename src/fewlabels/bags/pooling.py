@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax, logit
 
 from fewlabels.bags.auto import BagClassifier
@@ -123,6 +122,8 @@ def _with_implied(across: Across, rows: Ints, targets: Floats) -> tuple[Ints, Fl
 
 def _fit_weights(members: Floats, free: Floats, targets: Floats, usual: Floats) -> tuple[Floats, Any]:
     """A positive weight for each member's log-probabilities, and weights for the free findings with an intercept."""
+    from scipy.optimize import minimize
+
     k, m = members.shape[1:]
     deviations = np.r_[np.full(free.shape[1], _FREE_DEVIATION), _SHIFT_DEVIATION]
     design, weights = np.c_[free, np.ones(len(free))] * deviations, targets.sum(axis=1, keepdims=True)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import cholesky, eigh, solve_triangular
 
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.learners.geometry import matern
@@ -38,7 +38,9 @@ def fit_ridge(
     rooted = np.sqrt(weights)[:, None]
     mean = weights @ kernel / weights.sum()
     design = solve_triangular(root, (kernel - mean).T, lower=True).T * rooted
-    strengths, axes = np.linalg.eigh(design.T @ design)
+    # Single precision halves the time, and its errors are far below the kernel's least penalty.
+    design = design.astype(float if linear else np.float32)
+    strengths, axes = eigh(design.T @ design, driver="evd")
     design = design @ axes
     wanted = targets / rooted - rooted * targets.sum(axis=0) / weights.sum()
     penalties = _LINEAR_PENALTIES if linear else _PENALTIES

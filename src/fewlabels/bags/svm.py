@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky, lapack
 from scipy.optimize import minimize
 
-from fewlabels.bags.starts import draw
+from fewlabels.bags.ordering import draw
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.kernels import squared_distances
@@ -24,7 +24,7 @@ class KernelMap:
 
     def __init__(self, bags: Bags, sharpness: float, seed: int | None) -> None:
         check_number("sharpness", sharpness)
-        self.landmarks = np.unique(bags.instances[draw(bags, np.ones(len(bags)), LANDMARKS, seed)], axis=0)
+        self.landmarks = np.unique(bags.instances[draw(bags, LANDMARKS, seed)], axis=0)
         self.gamma = sharpness / bags.instances.shape[1]
         gram = similarities(self.landmarks.astype(float), self.landmarks.astype(float), self.gamma)
         gram[np.diag_indices_from(gram)] += 1e-4

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.bags.distances import spread_sample
+from fewlabels.bags.ordering import draw
 from fewlabels.bags.statistics import STATISTICS
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.bags import Bags
@@ -24,7 +24,7 @@ _WIDEST, _AXES = 3000, 512
 def fit_views(bags: Bags, rng: np.random.Generator) -> Views:
     """What the descriptions need of the training bags. No label is used."""
     some = bags[rng.permutation(len(bags))[:_PROTOTYPE_BAGS]]
-    drawn = spread_sample(some, _PROTOTYPES, rng)
+    drawn = draw(some, _PROTOTYPES, int(rng.integers(2**32)))
     rows = np.sort(drawn)
     landmarks = np.arcsinh(some.instances[drawn[:_LANDMARKS]])
     gamma = 0.5 / max(float(landmarks.var(axis=0).sum()), 1e-3)
@@ -49,20 +49,24 @@ def _axes(instances: Floats) -> Floats:
 
 def instance_views(views: Views) -> Views:
     """Only what `describe_instances` needs."""
-    landmarks = views["prototypes"][views["singly"][:_LANDMARKS]]
-    kept = {name: views[name] for name in ("axes", "gamma", "basis")}
+    landmarks, kept = _landmarks(views), {name: views[name] for name in ("axes", "gamma", "basis")}
     return {**kept, "prototypes": landmarks, "singly": np.arange(len(landmarks))}
 
 
-def describe_instances(views: Views, instances: Floats) -> dict[str, Floats]:
+def describe_instances(views: Views, instances: Floats, curved: bool = True) -> dict[str, Floats]:
     """The features as they are, with their tails drawn in, and as Nyström features of a Gaussian kernel on those."""
-    straight, landmarks = np.arcsinh(instances), np.arcsinh(views["prototypes"][views["singly"][:_LANDMARKS]])
-    curved = np.empty((len(instances), views["basis"].shape[1]), np.float32)
-    for part in chunks(len(instances), _LANDMARKS):
-        curved[part] = gaussian(straight[part], landmarks, views["gamma"]) @ views["basis"]
-    if views["axes"] is not None:
-        straight = straight @ views["axes"].T
-    return {"mean": instances, "straight": straight, "curved": curved}
+    straight = np.arcsinh(instances)
+    described = {"mean": instances, "straight": straight if views["axes"] is None else straight @ views["axes"].T}
+    if curved:
+        landmarks = np.arcsinh(_landmarks(views))
+        described["curved"] = np.empty((len(instances), views["basis"].shape[1]), np.float32)
+        for part in chunks(len(instances), _LANDMARKS):
+            described["curved"][part] = gaussian(straight[part], landmarks, views["gamma"]) @ views["basis"]
+    return described
+
+
+def _landmarks(views: Views) -> Floats:
+    return views["prototypes"][views["singly"][:_LANDMARKS]]
 
 
 def describe_bags(views: Views, bags: Bags, instances: dict[str, Floats]) -> dict[str, Floats]:
