@@ -80,6 +80,15 @@ def members(codes: Ints) -> list[Ints]:
     return np.split(order, np.cumsum(np.bincount(codes[order]))[:-1])
 
 
+def stable_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """A stable argsort, several times quicker than numpy's: each key is sorted in one word with its position.
+
+    >>> stable_order(np.array([5, 2, 5, 2], np.uint32)).tolist()
+    [1, 3, 0, 2]
+    """
+    return np.sort(keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64)).astype(np.uint32)
+
+
 def chunks(n: int, width: int, cells: int = 2**20) -> Iterator[slice]:
     """Slices of n rows, sized so that a work array of `width` columns holds about `cells` numbers."""
     step = max(1, cells // max(1, width))

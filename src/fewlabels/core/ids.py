@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels.core.arrays import Ints, Values, scramble
+from fewlabels.core.arrays import Ints, Values, scramble, stable_order
 
 # Three zeros may be thousands, and past 15 digits a float has lost some.
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})([.,]00?)?")
@@ -51,14 +51,14 @@ class IdIndex:
         self.keys = list(map(str if ids.dtype.kind in "iu" else id_key, ids.tolist()))
 
     @cached_property
-    def _digests(self) -> NDArray[np.uint64]:
+    def _digests(self) -> NDArray[np.uint32]:
         return _digests(self.keys)
 
     @cached_property
     def _sorted(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
         """The digests in order, and their rows. A dict of a million ids takes ten times the time and memory."""
-        both = np.sort(self._digests << 32 | np.arange(len(self.keys), dtype=np.uint64))
-        return (both >> 32).astype(np.uint32), both.astype(np.uint32)
+        rows = stable_order(self._digests)
+        return self._digests[rows], rows
 
     @cached_property
     def _numbered(self) -> dict[str | None, int]:
@@ -68,7 +68,7 @@ class IdIndex:
     def find(self, ids: Values) -> Ints:
         """The last position of each id, or -1 for an unknown one."""
         keys, found, (digests, rows) = list(map(id_key, ids.tolist())), np.full(len(ids), -1), self._sorted
-        wanted = _digests(keys).astype(np.uint32)
+        wanted = _digests(keys)
         sought = np.argsort(wanted)  # a search is quicker in order
         at = np.searchsorted(digests, wanted[sought], side="right")
         while len(sought) and len(digests):  # once more for each other id with the same digest
@@ -92,7 +92,7 @@ class IdIndex:
         return scramble(scramble(self._digests | np.uint64(zlib.crc32(key.encode()) << 32)))
 
 
-def _digests(keys: list[str]) -> NDArray[np.uint64]:
+def _digests(keys: list[str]) -> NDArray[np.uint32]:
     # A file's name may hold half a character.
     encoded = map(str.encode, keys, repeat("utf-8"), repeat("surrogatepass"))
-    return np.fromiter(map(zlib.crc32, encoded), np.uint64, len(keys))
+    return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(keys))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewlabels.active.strategies.base import Situation
-from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.arrays import Floats, Ints, stable_order
 from fewlabels.core.items import Items
 from fewlabels.learners.kernels import nearest_distances, squared_distances
 
@@ -42,7 +42,8 @@ def _remote(items: Items) -> tuple[Ints, float]:
     gaps = _gaps(items.features, items.features[order[:_LANDMARKS]])[order]
     ranks = np.unique(np.geomspace(1, len(items), _REMOTE).astype(int)) - 1
     variance = items.features[order[:_REMOTE]].var(axis=0, dtype=np.float64).sum()
-    return order[np.argsort(-gaps, kind="stable")[ranks]], max(float(variance), 1e-12)
+    falling = ~gaps.astype(np.float32).view(np.uint32)  # the bits of positive floats sort as the floats do
+    return order[stable_order(falling)[ranks]], max(float(variance), 1e-12)
 
 
 def _gaps(features: Floats, others: Floats) -> Floats:
