@@ -10,9 +10,9 @@ from fewlabels.active.classes import aimed, level_goal, lone_link
 from fewlabels.active.mix import Mix
 from fewlabels.active.settings import Settings
 from fewlabels.assessment.audit import History
-from fewlabels.assessment.outside import Seen
 from fewlabels.assessment.pool import PoolAssessor
 from fewlabels.assessment.sample import MIN_LABELS
+from fewlabels.assessment.seen import Seen
 from fewlabels.assessment.trial import Training
 from fewlabels.bags.choosing import is_for_bags, learner_for, linked_learner
 from fewlabels.core.answers import Answers, Level, Selected

@@ -1,68 +1,24 @@
 """Assessing a model on an outside test set, of which it must have seen nothing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fewlabels.assessment.audit import History
 from fewlabels.assessment.estimate import estimate_from, too_few
 from fewlabels.assessment.sample import MIN_LABELS, Sample
+from fewlabels.assessment.seen import Seen
 from fewlabels.assessment.summary import Assessment
 from fewlabels.assessment.suspects import suspects
 from fewlabels.assessment.trial import Trial
 from fewlabels.assessment.uncertain import allowing_for_raters
 from fewlabels.core.answers import Answers
-from fewlabels.core.arrays import Bools, Ints, Values
 from fewlabels.core.errors import InputError, count, listing
-from fewlabels.core.ids import IdIndex
 from fewlabels.core.items import Items
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Scale
 from fewlabels.raters import fit_evidence
-
-Hashes = NDArray[np.uint64]
-
-_DISTINCT = 0.95
-
-
-@dataclass(frozen=True, eq=False)
-class Seen:
-    """Hashes of the items and groups that a model trained on.
-
-    An item is known by its features. Where different items of the pool often have equal features, as with a few
-    coarse scores, it is known by its id as well.
-    """
-
-    items: Hashes
-    groups: Hashes
-    by_id: bool
-
-    @classmethod
-    def of(cls, items: Items, rows: Ints) -> "Seen":
-        """Remember some rows of a pool."""
-        by_id = len(np.unique(items.fingerprints)) < _DISTINCT * len(items)
-        groups = np.empty(0, np.uint64) if items.group is None else np.unique(_hashes(items.group[rows]))
-        return cls(np.unique(_marks(items, rows, by_id)), groups, by_id)
-
-    def has_items(self, items: Items, rows: Ints) -> Bools:
-        """Which rows were trained on."""
-        return np.isin(_marks(items, rows, self.by_id), self.items)
-
-    def has_groups(self, items: Items, rows: Ints) -> Bools:
-        """Which rows belong to a group that was trained on."""
-        if items.group is None:
-            return np.zeros(len(rows), bool)
-        return np.isin(_hashes(items.group[rows]), np.setdiff1d(self.groups, _hashes(np.array([None]))))
-
-
-def _hashes(names: Values) -> Hashes:
-    return IdIndex(names).lots("seen")
-
-
-def _marks(items: Items, rows: Ints, by_id: bool) -> Hashes:
-    return items.fingerprints[rows] ^ _hashes(items.ids[rows]) if by_id else items.fingerprints[rows]
 
 
 def assess_outside(items: Items, answers: Answers, predictions: Predictions, seen: Seen) -> Assessment:

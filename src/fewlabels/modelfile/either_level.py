@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fewlabels.assessment.sample import MIN_LABELS
 from fewlabels.core.answers import Level
 from fewlabels.core.items import Items
 from fewlabels.core.link import Link
@@ -58,6 +57,8 @@ def _from_instances(model: "Model", items: Items) -> Predictions:
 
 def _bounding_link(whole: "Model") -> Link | None:
     """The link, if a model of bags has seen enough of them to have a say in its instances' classes."""
+    from fewlabels.assessment.sample import MIN_LABELS
+
     link = whole.link
     if link is None and len(whole.scale.classes) == 2:
         cause = whole.score_columns["score"]

@@ -7,12 +7,14 @@ import numpy as np
 from fewlabels.core.arrays import Bools, Floats, chunks
 from fewlabels.core.items import Items
 from fewlabels.core.spill import let_go
+from fewlabels.core.threads import mapped, serial_blas
 from fewlabels.learners.kernels import nearest_distances, squared_distances
 
 _EXAMPLES = 1000
 _PROBES = 10_000
 _QUANTILE = 0.99
 _LEEWAY = 1.25
+_TURNS = (32, 200)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +44,20 @@ class Familiarity:
         low, high = items.features.min(axis=0), items.features.max(axis=0)
         return cls(np.r_[examples, strays], reach, 2 * low - high, 2 * high - low)
 
+    @serial_blas
     def unusual(self, features: Floats) -> Bools:
         """Which rows are unlike anything in the pool."""
-        unusual = np.empty(len(features), bool)
-        for rows in chunks(len(features), features.shape[1], 2**23):
-            beyond = ((features[rows] < self.low) | (features[rows] > self.high)).any(axis=1)
-            unusual[rows] = beyond | (nearest_distances(features[rows], self.examples) > self.reach)
+
+        def among(rows: slice) -> Bools:
+            block = features[rows]
+            unusual = ((block < self.low) | (block > self.high)).any(axis=1)
+            # Most rows are within reach of one of the first few examples, and need not meet the others.
+            far = np.flatnonzero(~unusual)
+            for examples in np.split(self.examples, _TURNS):
+                far = far[nearest_distances(block[far], examples) > self.reach]
+            unusual[far] = True
             let_go()
-        return unusual
+            return unusual
+
+        parts = list(chunks(len(features), features.shape[1]))
+        return np.concatenate([np.empty(0, bool), *mapped(among, parts, threaded=len(parts) > 1)])

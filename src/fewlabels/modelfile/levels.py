@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from fewlabels.core.arrays import Bools, Floats, Ints, Values
 from fewlabels.core.bags import Bags
@@ -82,4 +81,5 @@ class InstanceOdds:
 
     def instance_scores(self, bags: Items, row: int) -> Floats:
         """The scores in one bag, of shape (instances, classes of bags)."""
-        return logit(self._shares[self._index.find(instances_of(bags).members(row)["id"].to_numpy())])
+        shares = self._shares[self._index.find(instances_of(bags).members(row)["id"].to_numpy())]
+        return np.log(shares / (1 - shares))

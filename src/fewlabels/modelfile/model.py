@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from fewlabels.assessment.outside import Seen, assess_outside
-from fewlabels.assessment.summary import Assessment
+from fewlabels.assessment.seen import Seen
 from fewlabels.core.answers import Answers, Level, as_level
 from fewlabels.core.arrays import Bools, Floats, Values
 from fewlabels.core.cause import named_cause
@@ -36,6 +35,9 @@ from fewlabels.sources.tabled import broken_rows
 from fewlabels.tables.frames import table_like, to_polars
 from fewlabels.tables.spool import Spool
 from fewlabels.tables.write import check_table_path, write_frames
+
+if TYPE_CHECKING:
+    from fewlabels.assessment.summary import Assessment
 
 _INSTANCES_AT_ONCE = 100_000
 
@@ -220,8 +222,10 @@ class Model:
         models = (self.at(level) for level in (self.level, self.other.level) if level in levels)
         return [model for model in models if model is not None] or [self]
 
-    def evaluate(self, source: Any, labels: Any = None) -> Assessment:
+    def evaluate(self, source: Any, labels: Any = None) -> "Assessment":
         """Test on outside items. `labels` is a labels file or table; by default, the items' `label` column."""
+        from fewlabels.assessment.outside import assess_outside
+
         model = self.tested_by(source, labels)[0]
         items, answers = model.test_set(source, labels)
         return assess_outside(items, answers, model.predictions(items), model.seen)

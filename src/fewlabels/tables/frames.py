@@ -68,12 +68,16 @@ def table_like(caller_object: Any, columns: Mapping[str, Any]) -> Any:
 
 def to_polars(columns: Mapping[str, Any]) -> pl.DataFrame:
     """Columns of any kind as a frame. A column of mixed types becomes text, and NaN becomes null."""
-    return pl.DataFrame(
-        {
-            name: column if isinstance(column, pl.Series) else _series(_from_numpy(as_values(column)))
-            for name, column in columns.items()
-        }
-    )
+    return pl.DataFrame({name: _column(values) for name, values in columns.items()})
+
+
+def _column(given: Any) -> pl.Series:
+    if isinstance(given, pl.Series):
+        return given
+    values = as_values(given)
+    if values.dtype == object and set(map(type, cells := values.tolist())) == {str}:
+        return pl.Series(cells, dtype=pl.String)
+    return _series(_from_numpy(values))
 
 
 def _table(header: list[str], parts: list[pl.Series | Coded], source: str, height: int = 0, **fields: Any) -> Table:
