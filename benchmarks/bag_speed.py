@@ -1,15 +1,10 @@
 """Speed of the default on slides beside torchmil, and of MILES beside mil: python benchmarks/bag_speed.py DATA
 
-The peers go in a folder of their own, without the TensorFlow that mil asks for and its MILES does not use:
-
-    pip install torch
-    pip install --no-deps --target PEERS mil torchmil tensordict torchmetrics lightning-utilities einops pyvers \
-        orjson cloudpickle importlib_metadata zipp
-    PYTHONPATH=PEERS python benchmarks/bag_speed.py DATA
+For the peers, see run.py.
 
 Slides. 200 training and 100 test slides of 5,000 x 512 are written to a temporary folder (3 GB), and both sides
 read them from there one at a time. A tile is one of eight tissues, in shares that differ by slide, plus the
-slide's stain and correlated noise. In a positive slide 1% to 5% of the tiles are moved by `--shift` in one
+slide's stain and correlated noise. In a positive slide 1% to 5% of the tiles are moved by 4 in one
 direction; a tile's own noise has a length of about 30. torchmil's ABMIL has its default size, and is trained by
 Adam at 1e-3 with one slide a step. Each side runs in a fresh process, whose peak resident size is the memory.
 
@@ -17,19 +12,15 @@ MILES. Ten folds of Musk2. mil gets standardised features and our σ², since it
 another scale, and C = 2.
 """
 
-import argparse
-import resource
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import MagicMock
 
 import numpy as np
 from bag_data import load
+from measure import Figure, fresh, peak, show, timed
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
@@ -37,6 +28,7 @@ from sklearn.preprocessing import StandardScaler
 from fewlabels.bags import MILES, BagClassifier
 
 TRAIN, TEST, TILES, FEATURES = 200, 100, 5000, 512
+SHIFT, EPOCHS = 4.0, 20
 LABELS = np.arange(TRAIN + TEST) % 2
 
 
@@ -51,8 +43,8 @@ class Slides(Sequence):
         return np.load(self.paths[i])
 
 
-def write_slides(folder, shift, seed=0):
-    chance = np.random.default_rng(seed)
+def write_slides(folder):
+    chance = np.random.default_rng(0)
 
     def normal(*shape):
         return chance.standard_normal(shape, np.float32)
@@ -63,53 +55,48 @@ def write_slides(folder, shift, seed=0):
         tiles = normal(TILES, FEATURES) + normal(TILES, 32) @ textures
         tiles += tissues[chance.choice(8, TILES, p=chance.dirichlet(np.ones(8)))]
         tiles += normal(6) @ stains + 0.05 * normal(FEATURES)
-        tiles[: label * int(chance.uniform(0.01, 0.05) * TILES)] += shift * cause / np.linalg.norm(cause)
+        tiles[: label * int(chance.uniform(0.01, 0.05) * TILES)] += SHIFT * cause / np.linalg.norm(cause)
         np.save(Path(folder) / f"{i}.npy", tiles)
 
 
-def clocks():
-    return np.array([time.perf_counter(), time.process_time()])
+def our_slides(train, test):
+    model, cost = timed(BagClassifier(random_state=0).fit, train, LABELS[:TRAIN])
+    return cost, model.predict_proba(test)[:, 1]
 
 
-def our_slides(train, test, epochs):
-    start = clocks()
-    model = BagClassifier(random_state=0).fit(train, LABELS[:TRAIN])
-    return clocks() - start, model.predict_proba(test)[:, 1]
-
-
-def torchmil_slides(train, test, epochs):
+def torchmil_slides(train, test):
     import torch
     from torchmil.models import ABMIL
 
     torch.manual_seed(0)
     model = ABMIL(in_shape=(FEATURES,))
     optimiser = torch.optim.Adam(model.parameters(), lr=1e-3)
-    start = clocks()
-    for _ in range(epochs):
-        for i in torch.randperm(TRAIN).tolist():
-            optimiser.zero_grad()
-            _, losses = model.compute_loss(torch.tensor(LABELS[i : i + 1]), torch.from_numpy(train[i])[None])
-            sum(losses.values()).backward()
-            optimiser.step()
-    seconds = clocks() - start
+
+    def fit():
+        for _ in range(EPOCHS):
+            for i in torch.randperm(TRAIN).tolist():
+                optimiser.zero_grad()
+                _, losses = model.compute_loss(torch.tensor(LABELS[i : i + 1]), torch.from_numpy(train[i])[None])
+                sum(losses.values()).backward()
+                optimiser.step()
+
+    cost = timed(fit)[1]
     with torch.no_grad():
-        return seconds, [model(torch.from_numpy(slide)[None]).item() for slide in test]
+        return cost, [model(torch.from_numpy(slide)[None]).item() for slide in test]
 
 
-def measure(side, folder, epochs):
-    seconds, scores = side(Slides(folder, range(TRAIN)), Slides(folder, range(TRAIN, TRAIN + TEST)), epochs)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    return f"{seconds[0]:.1f} | {seconds[1]:.1f} | {peak:.2f} | {100 * roc_auc_score(LABELS[TRAIN:], scores):.1f}"
+def measure(side, folder):
+    cost, scores = side(Slides(folder, range(TRAIN)), Slides(folder, range(TRAIN, TRAIN + TEST)))
+    return cost.wall, peak(), 100 * roc_auc_score(LABELS[TRAIN:], scores)
 
 
-def slide_table(shift, epochs, peers):
-    print("| Slides | Training, s | CPU, s | Memory, GB | AUC |\n|---|---|---|---|---|")
+def slides():
     with tempfile.TemporaryDirectory() as folder:
-        write_slides(folder, shift)
-        sides = ("BagClassifier", our_slides), (f"torchmil ABMIL, {epochs} epochs", torchmil_slides)
-        for name, side in sides[: 1 + peers]:
-            with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-                print(f"| {name} | {fresh.submit(measure, side, folder, epochs).result()} |", flush=True)
+        write_slides(folder)
+        theirs, ours = (fresh(measure, side, folder) for side in (torchmil_slides, our_slides))
+    peer, note = f"torchmil's ABMIL, {EPOCHS} epochs", f"AUC {ours[2]:.1f} against {theirs[2]:.1f}"
+    yield Figure(f"Training on {TRAIN} slides of {TILES:,} × {FEATURES}", ours[0], peer, theirs[0], note=note)
+    yield Figure("The same, peak memory", ours[1], peer, theirs[1], unit="MB")
 
 
 def our_miles(train, labels, test):
@@ -124,29 +111,26 @@ def mil_miles(train, labels, test):
     return TheirMILES(sigma2=scaler.n_features_in_, C=2.0).fit(train, labels).predict(test)
 
 
-def miles_table(data, folds):
-    sys.modules["mil.models.bag_level.deep_attention"] = MagicMock()
+def miles(data):
+    sys.modules["mil.models.bag_level.deep_attention"] = MagicMock()  # it needs TensorFlow, and MILES does not
+    import mil.models  # noqa: F401  (so that it is not timed)
+
     bags, labels, _ = load(data, "musk2")
-    splits = list(StratifiedKFold(10, shuffle=True, random_state=0).split(bags, labels))[:folds]
-    print("| MILES on Musk2 | A fold, s | CPU, s | Accuracy |\n|---|---|---|---|")
-    for name, side in ("fewlabels", our_miles), ("mil", mil_miles):
-        start, right = clocks(), []
-        for train, test in splits:
-            right.extend(side([bags[i] for i in train], labels[train], [bags[i] for i in test]) == labels[test])
-        seconds = (clocks() - start) / len(splits)
-        print(f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} | {100 * np.mean(right):.1f} |", flush=True)
+    splits = list(StratifiedKFold(10, shuffle=True, random_state=0).split(bags, labels))
+
+    def accuracy(side):
+        right = [side([bags[i] for i in a], labels[a], [bags[i] for i in b]) == labels[b] for a, b in splits]
+        return np.concatenate(right).mean()
+
+    (right, ours), (their_right, theirs) = timed(accuracy, our_miles), timed(accuracy, mil_miles)
+    note = f"Accuracy {right:.3f} against {their_right:.3f}"
+    return Figure("MILES, a fold of Musk2", ours.wall / len(splits), "mil", theirs.wall / len(splits), note=note)
+
+
+def figures(data):
+    yield miles(data)
+    yield from slides()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", choices=["slides", "musk2"], default=["slides", "musk2"])
-    parser.add_argument("--shift", type=float, default=4.0)
-    parser.add_argument("--epochs", type=int, default=20)
-    parser.add_argument("--no-torchmil", action="store_true")
-    parser.add_argument("--folds", type=int, default=10, help="how many of Musk2's ten folds to run")
-    options = parser.parse_args()
-    if "slides" in options.sets:
-        slide_table(options.shift, options.epochs, not options.no_torchmil)
-    if "musk2" in options.sets:
-        miles_table(options.data, options.folds)
+    show(figures(Path(sys.argv[1])))

@@ -8,12 +8,12 @@ The last table compares the default learner on the square roots of skewed means,
 
 import os
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from measure import timed
 from skimage.measure import regionprops_table
 from tifffile import imread, imwrite
 
@@ -39,13 +39,9 @@ def ours(path: Path, masks: Path) -> np.ndarray:
         return read_cells(path, Imaging(masks=masks)).values[:, :-1]
 
 
-def timed(work) -> tuple[np.ndarray, float]:
-    seconds = []
-    for _ in range(3):
-        start = time.perf_counter()
-        values = work()
-        seconds.append(time.perf_counter() - start)
-    return values, min(seconds)
+def best_of_three(work) -> tuple[np.ndarray, float]:
+    runs = [timed(work) for _ in range(3)]
+    return runs[0][0], min(cost.wall for _, cost in runs)
 
 
 def dense(folder: Path) -> tuple:
@@ -69,7 +65,7 @@ def agreement(data: Path, scratch: Path) -> None:
     print("| Images | Cells | Markers | Largest relative difference | fewlabels | regionprops_table | Ratio |")
     print("|---|---|---|---|---|---|---|")
     for name, (path, masks, *files) in cases.items():
-        (found, fast), (truth, slow) = timed(partial(ours, path, masks)), timed(partial(theirs, *files))
+        (found, fast), (truth, slow) = map(best_of_three, (partial(ours, path, masks), partial(theirs, *files)))
         gap = (np.abs(found - truth) / np.maximum(np.abs(truth), 1e-3)).max()
         cells, markers = len(truth), truth.shape[1] - len(SHAPES)
         print(f"| {name} | {cells:,} | {markers} | {gap:.0e} | {fast:.3f} s | {slow:.3f} s | {slow / fast:.1f} |")

@@ -4,18 +4,13 @@ Usage: python benchmarks/consensus_speed.py
 
 The ratings are simulated: five classes, five ratings an item and 1,000 raters, in a pandas dataframe. Its ids,
 raters and labels are whole numbers, or else all text. The clock runs from that dataframe to the labels. Each run has a
-fresh process, with its imports done and its dataframe built. Added memory is the rise of the peak resident size, which
-needs Linux. Figures are the medians of three runs.
+fresh process, with its imports done and its dataframe built. Added memory is the rise of the peak resident size.
+Figures are the medians of three runs, or one run for a million ratings.
 """
-
-import re
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import Figure, fresh, median, show, weighed
 
 RATERS, CLASSES, EACH, ITERATIONS = 1000, 5, 5, 20
 
@@ -52,15 +47,12 @@ def crowd_kit():
     return fit
 
 
+PEER = "crowd-kit, 20 iterations"
 TOOLS = {
-    "crowd-kit Dawid-Skene, 20 iterations": crowd_kit,
-    "`dawid-skene`, 20 iterations": lambda: ours(method="dawid-skene", max_iter=ITERATIONS, tol=0),
-    "`auto`": ours,
+    PEER: crowd_kit,
+    "Dawid-Skene": lambda: ours(method="dawid-skene", max_iter=ITERATIONS, tol=0),
+    "The default consensus": ours,
 }
-
-
-def megabytes(field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def measure(tool, n_ratings, cells):
@@ -70,22 +62,27 @@ def measure(tool, n_ratings, cells):
     if cells == "text":
         frame = frame.apply(lambda column: column.name + column.astype(str))
         truth = pd.Series(truth).map("label{}".format).rename("id{}".format)
-    Path("/proc/self/clear_refs").write_text("5")  # this process's peak starts again from its present size
-    before, start = megabytes("VmRSS"), time.perf_counter()
-    ids, labels = fit(frame)
-    return time.perf_counter() - start, megabytes("VmHWM") - before, np.mean(labels == np.asarray(truth[ids]))
+    (ids, labels), cost = weighed(fit, frame)
+    return cost, np.mean(labels == np.asarray(truth[ids]))
 
 
-def main():
-    print("| Ratings | Cells | Tool | Seconds | Added MB | Accuracy |\n" + "|---" * 6 + "|")
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for n_ratings, cells in ((50_000, "numbers"), (1_000_000, "numbers"), (1_000_000, "text")):
-            for tool in TOOLS:
-                runs = [pool.submit(measure, tool, n_ratings, cells).result() for _ in range(3)]
-                seconds, memory, accuracy = np.median(runs, axis=0)
-                figures = f"{seconds:.2f} | {memory:.0f} | {accuracy:.4f}"
-                print(f"| {n_ratings:,} | {cells} | {tool} | {figures} |", flush=True)
+def measured(tool, n_ratings, cells):
+    costs, accuracies = zip(
+        *(fresh(measure, tool, n_ratings, cells) for _ in range(3 if n_ratings < 10**6 else 1)), strict=True
+    )
+    return median(costs), accuracies[0]
+
+
+def figures(data):
+    for n_ratings, cells in (50_000, "numbers"), (1_000_000, "numbers"), (1_000_000, "text"):
+        theirs, their_accuracy = measured(PEER, n_ratings, cells)
+        for tool in list(TOOLS)[1:]:
+            cost, accuracy = measured(tool, n_ratings, cells)
+            note = f"Accuracy {accuracy:.4f} against {their_accuracy:.4f}"
+            yield Figure(f"{tool}, {n_ratings:,} ratings as {cells}", cost.wall, PEER, theirs.wall, note=note)
+            if n_ratings == 1_000_000:
+                yield Figure("The same, added memory", cost.memory, PEER, theirs.memory, unit="MB")
 
 
 if __name__ == "__main__":
-    main()
+    show(figures(None))

@@ -1,6 +1,6 @@
 """A meta-step beside higher, and Monte Carlo dropout beside baal: python benchmarks/fewshot_speed.py DATA
 
-The peers need none of their dependencies for this: pip install --no-deps higher baal
+For the peers, see run.py.
 
 Both sides have the default network, with its channels-last layout and pooling before the ReLU, and one thread.
 
@@ -13,9 +13,7 @@ the best of three, and baal has the best of three batch sizes. Its MCCachingModu
 outputs of convolutions from pass to pass.
 """
 
-import argparse
 import sys
-import time
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -23,6 +21,7 @@ import higher
 import numpy as np
 import torch
 from fewshot_data import CHANNELS, known, load, tasks
+from measure import Figure, show, timed
 from scipy.special import entr
 from torch import nn
 from torch.nn.functional import cross_entropy
@@ -54,7 +53,7 @@ def prepared(images, cells):
 
 
 def by_higher(settings, cells):
-    """The meta-trained module, and the seconds a step."""
+    """The meta-trained module, and the cost of its steps."""
     module = as_module(Network("markers", len(CHANNELS), 16).start(2, 0), len(cells.members))
     outer = torch.optim.Adam(module.parameters(), settings.rate, fused=True)
     inner, schedule = torch.optim.SGD(module.parameters(), INNER_RATE), torch.optim.lr_scheduler.CosineAnnealingLR
@@ -63,26 +62,25 @@ def by_higher(settings, cells):
         scores = adapted(torch.from_numpy(task.view.of(cells.crops[rows.ravel()])))[:, : len(rows)]
         return cross_entropy(scores, torch.arange(len(rows)).repeat_interleave(rows.shape[1]))
 
-    falling, start = schedule(outer, settings.steps), time.perf_counter()
-    for step in range(settings.steps):
-        outer.zero_grad()
-        for task in draw_tasks(cells.members, len(CHANNELS), settings, np.random.default_rng([0, step, 1])):
-            with higher.innerloop_ctx(module, inner, copy_initial_weights=False) as (adapted, descent):
-                descent.step(loss(adapted, task, task.support))
-                (loss(adapted, task, task.query) / settings.tasks).backward()
-        nn.utils.clip_grad_norm_(module.parameters(), 10)
-        outer.step()
-        falling.step()
-    return module.eval(), (time.perf_counter() - start) / settings.steps
+    def train(falling):
+        for step in range(settings.steps):
+            outer.zero_grad()
+            for task in draw_tasks(cells.members, len(CHANNELS), settings, np.random.default_rng([0, step, 1])):
+                with higher.innerloop_ctx(module, inner, copy_initial_weights=False) as (adapted, descent):
+                    descent.step(loss(adapted, task, task.support))
+                    (loss(adapted, task, task.query) / settings.tasks).backward()
+            nn.utils.clip_grad_norm_(module.parameters(), 10)
+            outer.step()
+            falling.step()
+        return module.eval()
+
+    return timed(train, schedule(outer, settings.steps))
 
 
-def meta_steps(pool, test, cells):
-    agile, ours, theirs = AGILE().meta_fit(*known(pool, 1)), [], []
-    settings = agile._settings()
-    training, start = MetaTraining(settings, cells.crops, cells.members), time.perf_counter()
-    training.run()
-    our_time = (time.perf_counter() - start) / settings.steps
-    module, their_time = by_higher(settings, cells)
+def meta_steps(agile, pool, test, cells):
+    settings, ours, theirs = agile._settings(), [], []
+    cost = timed(MetaTraining(settings, cells.crops, cells.members).run)[1]
+    module, their_cost = by_higher(settings, cells)
     for task in tasks(pool, test, 1):
         rows = task.drawn(16)
         images, labels, new = pool.images[rows], task.truth[rows], test.images[task.test]
@@ -92,19 +90,13 @@ def meta_steps(pool, test, cells):
             descent.step(cross_entropy(adapted(prepared(images, cells))[:, :2], torch.tensor(labels)))
             with torch.no_grad():
                 theirs.append(np.mean(adapted(prepared(new, cells))[:, :2].argmax(1).numpy() == task.test_truth))
-    print("| Meta-training | A step | Times the default's | Accuracy |\n|---|---|---|---|")
-    for name, seconds, scores in (("The default", our_time, ours), ("Second-order MAML, higher", their_time, theirs)):
-        print(f"| {name} | {1000 * seconds:.1f} ms | {seconds / our_time:.1f} | {np.mean(scores):.3f} |")
-    return agile
+    step, their_step = (1000 * each.wall / settings.steps for each in (cost, their_cost))
+    note = f"Accuracy {np.mean(ours):.3f} against {np.mean(theirs):.3f}"
+    return Figure("A meta-step", step, "higher, second-order MAML", their_step, "ms", note)
 
 
 def best_time(work, *arguments, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timed(work, *arguments)[1].wall for _ in range(repeats))
 
 
 def dropout(agile, images, cells):
@@ -116,28 +108,25 @@ def dropout(agile, images, cells):
         scores = torch.cat([wrapper.predict_on_batch(part, PASSES) for part in prepared(images, cells).split(batch)])
         return entr(scores.softmax(1).mean(2).numpy()).sum(axis=1)
 
-    times = {"fewlabels": best_time(lambda: entr(agile.dropout_proba(as_crops(images), passes=PASSES)).sum(axis=1))}
+    ours = best_time(lambda: entr(agile.dropout_proba(as_crops(images), passes=PASSES)).sum(axis=1))
     for name, caching in (("baal", False), ("baal with MCCachingModule", True)):
         module = as_module(agile.weights_, 2)
         module = MCDropoutModule(MCCachingModule(module) if caching else module).eval()
         wrapper = ModelWrapper(module, TrainingArgs(use_cuda=False, replicate_in_memory=not caching))
         batch = min((4, 32, 128), key=lambda batch: best_time(by_baal, wrapper, batch, repeats=1))
-        times[name] = best_time(by_baal, wrapper, batch)
-    print(f"\n| {PASSES} dropout passes over {CELLS:,} cells | Time | Times ours |\n|---|---|---|")
-    for name, seconds in times.items():
-        print(f"| {name} | {seconds:.3f} s | {seconds / times['fewlabels']:.1f} |")
+        yield Figure(f"{PASSES} dropout passes over {CELLS:,} cells", ours, name, best_time(by_baal, wrapper, batch))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
+def figures(data):
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    pool, test = load(parser.parse_args().data)
+    pool, test = load(data)
     images, types, channels = known(pool, 1)
-    cells = Known.of(as_crops(images, channels), types, AGILE()._settings())
-    dropout(meta_steps(pool, test, cells), pool.images[:CELLS], cells)
+    agile = AGILE().meta_fit(images, types, channels)
+    cells = Known.of(as_crops(images, channels), types, agile._settings())
+    yield meta_steps(agile, pool, test, cells)
+    yield from dropout(agile, pool.images[:CELLS], cells)
 
 
 if __name__ == "__main__":
-    main()
+    show(figures(Path(sys.argv[1])))

@@ -4,19 +4,19 @@ Both learn the same shuffled stream with their defaults, and are tested on a hel
 A split counts as shared when both trees have it at the same place, with the same feature and threshold.
 """
 
-import argparse
-import time
+import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measure import Figure, show, timed
 from river.datasets import synth
 from river.tree import HoeffdingTreeClassifier
 
 from fewlabels.learners.hoeffding import HoeffdingTree
 
 TABLES = ("vertebral", "cardiotocography", "segment", "mammography", "dcis_cells")
-STREAMS = {"SEA": synth.SEA(noise=0.1, seed=0), "Waveform": synth.Waveform(seed=0), "Sine": synth.Sine(seed=0)}
+STREAMS = synth.SEA(noise=0.1, seed=0), synth.Waveform(seed=0), synth.Sine(seed=0)
 
 
 def problems(data):
@@ -25,10 +25,10 @@ def problems(data):
         table = (pd.read_parquet if path.suffix == ".parquet" else pd.read_csv)(path)
         table = table.sample(frac=1, random_state=0)
         features = table.drop(columns=["id", "label", "group"], errors="ignore")
-        yield name, features.to_numpy(float), pd.factorize(table["label"])[0]
-    for name, stream in STREAMS.items():
+        yield features.to_numpy(float), pd.factorize(table["label"])[0]
+    for stream in STREAMS:
         rows, labels = zip(*stream.take(40_000), strict=True)
-        yield name, pd.DataFrame(rows).to_numpy(float), np.array(labels, int)
+        yield pd.DataFrame(rows).to_numpy(float), np.array(labels, int)
 
 
 def our_splits(nodes, at=0, path=""):
@@ -49,28 +49,39 @@ def their_splits(node, path=""):
 def compare(features, labels):
     cut = int(0.7 * len(labels))
     rows, listed = [dict(enumerate(row)) for row in features.tolist()], labels.tolist()
-    start = time.process_time()
-    ours = HoeffdingTree().fit(features[:cut], labels[:cut])
-    our_labels = ours.predict(features[cut:])
-    middle = time.process_time()
-    theirs = HoeffdingTreeClassifier()
-    for row, label in zip(rows[:cut], listed, strict=False):
-        theirs.learn_one(row, label)
-    their_labels = np.array([theirs.predict_one(row) for row in rows[cut:]])
-    end = time.process_time()
-    a, b = set(our_splits(ours.nodes_)), set(their_splits(theirs._root_for_inspection()))
-    return (
-        f"{cut:,} | {len(a)} | {len(b)} | {len(a & b)} | {(our_labels == their_labels).mean():.3f} "
-        f"| {(our_labels == labels[cut:]).mean():.3f} | {(their_labels == labels[cut:]).mean():.3f} "
-        f"| {(end - middle) / (middle - start):.1f}"
+    ours, theirs = HoeffdingTree(), HoeffdingTreeClassifier()
+
+    def by_river():
+        for row, label in zip(rows[:cut], listed, strict=False):
+            theirs.learn_one(row, label)
+        return np.array([theirs.predict_one(row) for row in rows[cut:]])
+
+    predicted, cost = timed(lambda: ours.fit(features[:cut], labels[:cut]).predict(features[cut:]))
+    their_predicted, their_cost = timed(by_river)
+    splits, their = set(our_splits(ours.nodes_)), set(their_splits(theirs._root_for_inspection()))
+    return {
+        "seconds": cost.wall,
+        "their seconds": their_cost.wall,
+        "accuracy": np.mean(predicted == labels[cut:]),
+        "their accuracy": np.mean(their_predicted == labels[cut:]),
+        "splits": len(splits),
+        "their splits": len(their),
+        "shared": len(splits & their),
+    }
+
+
+def figures(data):
+    each = pd.DataFrame(compare(features, labels) for features, labels in problems(data))
+    total, mean = each.sum(), each.mean()
+    note = (
+        f"{(each['their seconds'] / each['seconds']).min():.1f} times on the worst stream. "
+        f"Mean accuracy {mean['accuracy']:.3f} against {mean['their accuracy']:.3f}. "
+        f"Of {total['splits']:.0f} and {total['their splits']:.0f} splits, {total['shared']:.0f} are shared"
+    )
+    yield Figure(
+        f"A Hoeffding tree on {len(each)} streams", total["seconds"], "river", total["their seconds"], note=note
     )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    print("| Stream | Rows | Our splits | river's | Shared | Same prediction | Our accuracy | river's | Times faster |")
-    print("|---" * 9 + "|")
-    for name, features, labels in problems(data):
-        print(f"| {name} | {compare(features, labels)} |", flush=True)
+    show(figures(Path(sys.argv[1])))

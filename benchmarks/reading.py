@@ -2,19 +2,15 @@
 
 Usage: python benchmarks/reading.py
 
-Each case runs in a new process, so that its peak memory is its own. Needs Linux or macOS.
+Each case runs in a new process, so that its peak memory is its own.
 """
 
-import resource
-import sys
-import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from measure import fresh, weighed
 
 from fewlabels.sources import read_items, read_ratings
 
@@ -27,11 +23,8 @@ def write_items(path: Path, shape: tuple[int, int]) -> None:
 
 
 def measure(read, source) -> str:
-    unit = 2**20 if sys.platform == "darwin" else 2**10
-    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
-    read(source)
-    seconds = time.perf_counter() - start
-    return f"{seconds:.2f} s, {(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / unit:,.0f} MB"
+    cost = weighed(read, source)[1]
+    return f"{cost.wall:.2f} s, {cost.memory:,.0f} MB"
 
 
 def measure_ratings(dtype: type[pl.DataType]) -> str:
@@ -43,15 +36,15 @@ def measure_ratings(dtype: type[pl.DataType]) -> str:
 
 def main() -> None:
     print("| Input | fewlabels | polars, only reading |\n|---|---|---|")
-    with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+    with TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             for suffix, plain in ((".parquet", pl.read_parquet), (".csv", pl.read_csv)):
                 path = Path(folder, f"items{suffix}")
-                pool.submit(write_items, path, shape).result()
-                ours, theirs = (pool.submit(measure, read, path).result() for read in (read_items, plain))
+                fresh(write_items, path, shape)
+                ours, theirs = (fresh(measure, read, path) for read in (read_items, plain))
                 print(f"| Items, {name}, {suffix} | {ours} | {theirs} |")
         for name, dtype in (("numbers", pl.Int64), ("text", pl.String)):
-            print(f"| 1,000,000 ratings in a dataframe, as {name} | {pool.submit(measure_ratings, dtype).result()} | |")
+            print(f"| 1,000,000 ratings in a dataframe, as {name} | {fresh(measure_ratings, dtype)} | |")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """Peak memory on a very large slide: python benchmarks/slide_memory.py DATA [SIDE [TILE]].
 
 DATA holds images/gleason/images, from which the tissue is taken. The slide is a tiled JPEG TIFF of SIDE by SIDE
-pixels (50,000) with no pyramid, so that finding the tissue must read all of it. Needs Linux or macOS.
+pixels (50,000) with no pyramid, so that finding the tissue must read all of it.
 """
 
 import os
-import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +13,7 @@ import imagecodecs
 import numpy as np
 import polars as pl
 import tifffile
+from measure import FEWLABELS, process
 from PIL import Image
 
 STORED = 256
@@ -47,16 +46,6 @@ def write_slide(path, side, images):
     return inside.mean()
 
 
-def run(*arguments):
-    """The seconds and the peak resident bytes of one command."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "fewlabels", *map(str, arguments)], stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("The command failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
 def main(data, side=50_000, tile=256):
     with TemporaryDirectory() as folder:
         slide, out = Path(folder, "slide.tif"), Path(folder, "tiles.parquet")
@@ -65,9 +54,9 @@ def main(data, side=50_000, tile=256):
         print(f"{side:,} × {side:,} px, {slide.stat().st_size / 1e6:,.0f} MB on disk, {share:.0%} tissue.\n")
         print("| `features` | Tiles | Time | Peak memory |\n|---|---|---|---|")
         for name in ("First run", "Again"):
-            seconds, peak = run("features", slide, "--tile", tile, "--out", out)
+            cost = process(*FEWLABELS, "features", slide, "--tile", tile, "--out", out)
             tiles = pl.scan_parquet(out).select(pl.len()).collect().item()
-            print(f"| {name} | {tiles:,} of {tile} px | {seconds:.1f} s | {peak / 1e9:.2f} GB |")
+            print(f"| {name} | {tiles:,} of {tile} px | {cost.wall:.1f} s | {cost.memory / 1000:.2f} GB |")
 
 
 if __name__ == "__main__":

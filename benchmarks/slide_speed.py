@@ -7,13 +7,13 @@ once before, so neither pays for imports or compiling.
 
 import os
 import sys
-import time
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import openslide
+from measure import Figure, show, timed
 from scipy.stats import skew
 from skimage import color, feature, filters
 
@@ -75,36 +75,29 @@ def ours(path, tile):
         return read_slides(path, Imaging(tile=tile))
 
 
-def timed(function, *arguments):
-    """The result, and the seconds on the clock and of the processor."""
-    start = np.array([time.perf_counter(), time.process_time()])
-    return function(*arguments), np.array([time.perf_counter(), time.process_time()]) - start
+def seconds(path, tile, sample):
+    """The number of tiles, our seconds, and those of the two loops."""
+    tiles, cost = timed(ours, path, tile)
+    corners = list(zip(tiles.columns["x"].tolist(), tiles.columns["y"].tolist(), strict=True))
+    # A run of neighbours, so that OpenSlide's cache serves the loop as it would on the whole slide.
+    start = np.random.default_rng(0).integers(max(1, len(corners) - sample))
+    some = corners[start : start + sample]
+    loops = (timed(loop, path, some, tile, f)[1].wall * len(corners) / len(some) for f in (like_features, one_scale))
+    return len(corners), cost.wall, *loops
 
 
-def main(data):
+def figures(data):
     warnings.simplefilter("ignore")  # scikit-image and scipy warn of every blank tile
     paths = sorted((data / "images" / "slides").glob("*.svs"))
     ours(paths[0], 256), ours(paths[0], 64), loop(paths[0], [(0, 0)], 30, like_features)
-    print(
-        "| Slide | Tile | Tiles | fewlabels | Loop, like features | Times faster (in CPU time) | Loop, one scale only |"
-    )
-    print("|---|---|---|---|---|---|---|")
-    for path in paths:
-        for tile, sample in SAMPLES.items():
-            tiles, own = timed(ours, path, tile)
-            corners = list(zip(tiles.columns["x"].tolist(), tiles.columns["y"].tolist(), strict=True))
-            # A run of neighbours, so that OpenSlide's cache serves the loop as it would on the whole slide.
-            start = np.random.default_rng(0).integers(max(1, len(corners) - sample))
-            some = corners[start : start + sample]
-            like, plain = (
-                timed(loop, path, some, tile, f)[1] * len(corners) / len(some) for f in (like_features, one_scale)
-            )
-            print(
-                f"| {path.stem} | {tile} px | {len(corners):,} | {own[0]:.2f} s | {like[0]:.1f} s | "
-                f"{like[0] / own[0]:.1f} ({like[1] / own[1]:.1f}) | {plain[0]:.1f} s, {plain[0] / own[0]:.1f} times "
-                f"({plain[1] / own[1]:.1f}) |"
-            )
+    for tile, sample in SAMPLES.items():
+        each = np.array([seconds(path, tile, sample) for path in paths])
+        tiles, own, like, plain = each.sum(axis=0)
+        worst = [f"{ratio:.1f} times on the worst slide" for ratio in (each[:, 2:] / each[:, 1:2]).min(axis=0)]
+        job = f"{len(paths)} slides to features, {tiles:,.0f} tiles of {tile} px"
+        yield Figure(job, own, "OpenSlide + scikit-image, like features", like, note=worst[0])
+        yield Figure("The same", own, "The same, a third of the features", plain, note=worst[1])
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    show(figures(Path(sys.argv[1])))

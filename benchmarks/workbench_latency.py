@@ -6,13 +6,13 @@ no trainer at all. The busy one starts with 2,000 labels, and is timed once its 
 thinks for an eighth of the time, and so asks as often as the team. It all takes about two minutes.
 """
 
-import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from measure import Figure, show
 from workbench_served import caller, generated, served
 
 from fewlabels.project import Project, import_labels
@@ -52,24 +52,19 @@ def measure(n, raters, training, turns, thinking):
     return times, status["model"] - before
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", nargs="?", help="not used: the items are generated")
-    parser.add_argument("--turns", type=int, default=480, help="of the busy project; the idle ones take fewer")
-    parser.add_argument("--thinking", type=float, default=1.0, help="the mean seconds between a rater's turns")
-    options = parser.parse_args()
-    print("| Items | Raters | Models fitted | Turns | Median (ms) | 95th percentile (ms) | Worst (ms) |")
-    print("|---|---|---|---|---|---|---|")
-    high = []
-    runs = (1000, 1, False, 1 / 2, 1 / 8), (1000, 8, False, 1 / 3, 1), (100_000, 8, True, 1, 1)
-    for n, raters, training, turns, thinking in runs:
-        times, fits = measure(n, raters, training, round(options.turns * turns), options.thinking * thinking)
-        figures = np.percentile(1000 * times, [50, 95, 100])
-        high.append(figures[1])
-        print(f"| {n:,} | {raters} | {fits} | {len(times)} | " + " | ".join(f"{ms:.1f}" for ms in figures) + " |")
-    print(f"\nBusy over idle, at the 95th percentile: {high[2] / high[1]:.2f} beside the same team, ", end="")
-    print(f"and {high[2] / high[0]:.2f} beside a lone rater.")
+def turn(job, *arguments):
+    times, fits = measure(*arguments)
+    middle, high, worst = np.percentile(1000 * times, [50, 95, 100])
+    note = f"Median {middle:.1f} ms, worst {worst:.0f} ms" + (f", during {fits} fits" if fits else "")
+    return Figure(f"Label to next item, 95th percentile: {job}", high, unit="ms", note=note)
+
+
+def figures(data):
+    yield turn("1,000 items, 1 rater, idle", 1000, 1, False, 240, 1 / 8)
+    yield (idle := turn("1,000 items, 8 raters, idle", 1000, 8, False, 160, 1))
+    busy = turn("100,000 items, 8 raters, training", 100_000, 8, True, 480, 1)
+    yield busy._replace(peer="The same team, idle", theirs=idle.ours)
 
 
 if __name__ == "__main__":
-    main()
+    show(figures(None))

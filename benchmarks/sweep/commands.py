@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from measure import FEWLABELS, process
 
-from fewlabels.cli import COMMANDS, main
+from fewlabels.cli import COMMANDS
 from fewlabels.project import Project, create_project, import_labels
 from sweep import inputs
 from sweep.case import Case, Family
 from sweep.inputs import kept, scratch, table_files
 from sweep.routes import Server
 
-ROWS = 500, 20_000
+ROWS = 500, 50_000
 
 
 def table(n):
@@ -31,7 +31,7 @@ def test(n):
 
 @kept
 def trained(folder, n):
-    assert not main(["train", str(table(n)), "--labels", str(labels(n)), "--out", str(folder)])
+    process(*FEWLABELS, "train", table(n), "--labels", labels(n), "--out", folder)
 
 
 @kept
@@ -78,15 +78,15 @@ LINES = {
     "train": (ROWS, lambda n: (table(n), "--labels", labels(n), *out())),
     "predict": (ROWS, lambda n: (model(), test(n), *out("predictions.csv"))),
     "evaluate": (ROWS, lambda n: (model(), test(n), *out())),
-    "consensus": ((400, 4000), lambda n: (ratings(n), *out())),
+    "consensus": ((400, 20_000), lambda n: (ratings(n), *out())),
     "compare": (ROWS, lambda n: (test(n), *SHORT_STUDY, *out())),
-    "features": ((10, 500), lambda n: (inputs.image_files(n), *out("features.parquet"))),
+    "features": ((10, 1000), lambda n: (inputs.image_files(n), *out("features.parquet"))),
     "new": (ROWS, lambda n: (scratch(), table(n))),
     "invite": (ROWS, lambda n: (project(n), "Ann")),
     "update": (ROWS, lambda n: (project(n), table_files(n) / "more.csv")),
     "import": (ROWS, lambda n: (project(n), ratings(n // 5))),
     "export": (ROWS, lambda n: (project(n), *out())),
-    "meta-train": ((100, 1000), lambda n: (crops(n), "--steps", 50, *out("network.safetensors"))),
+    "meta-train": ((100, 1000), lambda n: (crops(n), "--steps", 200, *out("network.safetensors"))),
 }
 
 
@@ -129,7 +129,7 @@ FAMILY = Family(
     "Commands",
     f"Whole processes, with their whole memory. The size is the rows of a CSV file with {inputs.FEATURES} features, of "
     "which one in 100 has a label; for `consensus` it is ratings, for `features` images of 64 px, and for "
-    "`meta-train` (50 steps) crops. `compare` has two strategies, five folds and 50 labels, and `serve` is timed until "
+    "`meta-train` (200 steps) crops. `compare` has two strategies, five folds and 50 labels. `serve` is timed until "
     "it gives an item. `update` adds a tenth as many rows, and `import` a fifth as many labels. Start-up is the share "
     "of the large run that goes on imports. Only the first `features` after an install compiles. The peers are "
     "[short pandas scripts](../benchmarks/sweep/scripts.py), with a forest or Dawid-Skene, that report far less.",

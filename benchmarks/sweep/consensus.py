@@ -4,7 +4,7 @@ from fewlabels.raters import METHODS, Consensus
 from sweep import inputs
 from sweep.case import Case, Family, call
 
-SIZES = 400, 10_000
+SIZES = 400, 30_000
 KINDS = {"mean": "continuous", "continuous": "continuous", "ordinal": "ordinal"}
 
 
@@ -43,13 +43,13 @@ PEERS = {
     "dawid-skene": crowd_kit("DawidSkene"),
     "pooled": crowd_kit("DawidSkene"),
     "equal": crowd_kit("OneCoinDawidSkene"),
-    "difficulty": crowd_kit("GLAD", n_iter=10),
+    "difficulty": crowd_kit("GLAD", n_iter=2),
 }
 
 FAMILY = Family(
     "Consensus",
     "From a dataframe of so many ratings, four to an item, by 40 raters with 4 classes, to the labels. Each side stops "
-    "by its own rule, and GLAD after 10 of its 100 iterations.",
+    "by its own rule, and GLAD after 2 of its 100 iterations.",
     [
         *(Case(name, SIZES, method(name), *PEERS.get(name, ())) for name in METHODS),
         Case("auto, with features", (400, 2000), call(with_features, lambda n: (*rated(n), inputs.rows(n // 4)[0]))),

@@ -91,7 +91,7 @@ def mahotas(tiles):
 
 def feature_set(name):
     peer = ("scikit-image", call(folder_loop, folder)) if name == DEFAULT_SET else ()
-    return Case(f"folder, {name}", (10, 150), call(lambda path: read(path, features=name), folder), *peer)
+    return Case(f"folder, {name}", (10, 300), call(lambda path: read(path, features=name), folder), *peer)
 
 
 FAMILY = Family(
@@ -100,10 +100,10 @@ FAMILY = Family(
     "500 × 256; and `haralick` on tiles of 32 px. `--embed` is left out, since its time is the network's.",
     [
         *map(feature_set, FEATURE_SETS),
-        Case("folder, cached", (10, 150), call(read_items, cached_folder)),
+        Case("folder, cached", (10, 300), call(read_items, cached_folder)),
         Case(
             "slide",
-            (16, 225),
+            (16, 400),
             call(lambda path: read(path, tile=64), slide),
             "OpenSlide + scikit-image",
             call(slide_loop, slide),

@@ -10,7 +10,7 @@ LEGEND = (
     "first call, so it also pays for late imports and for loading compiled code, and memory is what the call adds at "
     "its peak. CPU seconds and megabytes are at 10×. Growth is from Large to 10×: a job needs up to 10 unless its "
     f"family says otherwise, and under {LEAST_MEMORY:g} MB there is none to tell. The peer is timed at Large, after a "
-    "first call. A loss is in bold."
+    "first call. A loss is in bold. Later times under 0.3 s are medians of three, and the others single runs."
 )
 
 

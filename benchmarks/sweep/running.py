@@ -8,9 +8,14 @@ import tempfile
 import warnings
 from contextlib import redirect_stdout, suppress
 from fnmatch import fnmatch
+from functools import partial
 from multiprocessing import get_context
 
+from measure import median
+
 from sweep import FAMILIES
+
+BRIEF = 0.3  # seconds: one so short a run is too noisy to show growth
 
 
 def chosen(patterns):
@@ -31,12 +36,13 @@ def saved(path):
     return {tuple(key): result for *key, result in lines}
 
 
-def steps_of(case):
-    """The size and the function of each step. The peer runs once first, so that it pays for no import."""
-    ours = {step: (case.ours, n) for step, n in case.steps.items()}
-    return ours | (
-        {"peer": (lambda n: (case.theirs(case.sizes[0]), case.theirs(n))[1], case.sizes[-1])} if case.peer else {}
-    )
+def unfinished(cases, path):
+    """The cases that lack a cost."""
+    done = {key for key, result in saved(path).items() if isinstance(result, list)}
+    return {
+        name: [case for case in some if any((name, case.name, step) not in done for step in _steps(case))]
+        for name, some in cases.items()
+    }
 
 
 def run(cases, path, limit):
@@ -49,7 +55,7 @@ def run(cases, path, limit):
 
 
 def _watch(family, batch, path, folder, limit):
-    keys = [(family, case.name, step) for case in batch for step in steps_of(case)]
+    keys = [(family, case.name, step) for case in batch for step in _steps(case)]
     for key in keys:
         _save(path, key, None)
     child = get_context("fork").Process(target=_measure, args=(family, batch, path, folder))
@@ -72,15 +78,26 @@ def _measure(family, batch, path, folder):
     tempfile.tempdir = os.environ["TMPDIR"] = os.environ["FEWLABELS_CACHE"] = folder
     warnings.simplefilter("ignore")
     for step in "small", "large", "peer", "tenfold":
-        for case in (case for case in batch if step in steps_of(case)):
-            work, n = steps_of(case)[step]
+        for case in (case for case in batch if step in _steps(case)):
             try:
                 with redirect_stdout(sys.stderr):
-                    result = work(n)
+                    result = _cost(case, step, repeat=not FAMILIES[family].together)
             except Exception as error:
                 result = f"failed: {type(error).__name__}: {str(error).strip().rpartition(chr(10))[2]}"
                 print(f"{family}/{case.name}, {step}: {error!r}", file=sys.stderr)
             _save(path, (family, case.name, step), result)
+
+
+def _steps(case):
+    return [*case.steps, "peer"] if case.peer else [*case.steps]
+
+
+def _cost(case, step, repeat):
+    if step == "peer":
+        case.theirs(case.sizes[0])  # so that it pays for no import
+    work = partial(case.theirs, case.sizes[-1]) if step == "peer" else partial(case.ours, case.steps[step])
+    cost = work()
+    return median([cost, work(), work()]) if repeat and step != "small" and cost.cpu < BRIEF else cost
 
 
 def _save(path, key, result):

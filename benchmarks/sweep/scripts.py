@@ -9,10 +9,13 @@ import pandas as pd
 
 
 def suggest(items, labels, out):
-    from skactiveml.classifier import SklearnClassifier
-    from skactiveml.pool import UncertaintySampling
     from sklearn.ensemble import RandomForestClassifier
 
+    sys.modules["torch"] = None  # scikit-activeml would import it if it is there, which takes seconds
+    from skactiveml.classifier import SklearnClassifier
+    from skactiveml.pool import UncertaintySampling
+
+    del sys.modules["torch"]
     pool = pd.read_csv(items, index_col="id")
     codes, classes = pd.factorize(pd.read_csv(labels, index_col="id")["label"].reindex(pool.index))
     forest = SklearnClassifier(RandomForestClassifier(), classes=range(len(classes)), missing_label=-1)

@@ -8,7 +8,7 @@ from fewlabels.active.strategies import STRATEGIES
 from sweep import inputs
 from sweep.case import Case, Family, call
 
-SIZES, LABELS, BATCH = (500, 30_000), 150, 10
+SIZES, LABELS, BATCH = (500, 50_000), 150, 10
 
 
 def pool(n):
