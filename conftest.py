@@ -11,7 +11,7 @@ from hypothesis import settings
 
 # The search for doctests imports every module.
 NEED_TORCH = (
-    "bags/attention_network",
+    "bags/whole/attention_network",
     "fewshot/agile",
     "fewshot/maml",
     "fewshot/networks",

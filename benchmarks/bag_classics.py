@@ -16,8 +16,8 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratifiedKFold, StratifiedKFold
 
 from fewlabels import bags as methods
-from fewlabels.bags.dissimilarity import DISSIMILARITIES
-from fewlabels.bags.naive import RULES
+from fewlabels.bags.concepts.naive import RULES
+from fewlabels.bags.whole.dissimilarity import DISSIMILARITIES
 
 SETS = ["musk1", "musk2", "elephant", "fox", "tiger"]
 METHODS = {

@@ -61,7 +61,7 @@ def test_the_seed_alone_decides_the_result():
 
 @needs_torch
 def test_the_pooling_is_gated_attention_over_each_bag_alone():
-    from fewlabels.bags.attention_network import contributions
+    from fewlabels.bags.whole.attention_network import contributions
 
     rng = np.random.default_rng(0)
     shapes = {"embed": (4, 4), "tanh": (5, 2), "gate": (5, 2), "attend": (3, 1), "classify": (5, 3)}

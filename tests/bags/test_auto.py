@@ -5,9 +5,10 @@ import pytest
 from sklearn.linear_model import Ridge
 from sklearn.metrics import roc_auc_score
 
-from fewlabels.bags import BagClassifier, views
-from fewlabels.bags.blend import fit_blend
-from fewlabels.bags.ridge import fit_ridge, predict_ridge
+from fewlabels.bags import BagClassifier
+from fewlabels.bags.default import views
+from fewlabels.bags.default.blend import fit_blend
+from fewlabels.bags.default.ridge import fit_ridge, predict_ridge
 
 
 def generate(n, rule, seed, width=6, gap=5.0):
@@ -110,7 +111,7 @@ def test_very_many_features(monkeypatch):
 
 
 def test_held_out_predictions_are_those_of_refitting_without_each_unit(monkeypatch):
-    monkeypatch.setattr("fewlabels.bags.ridge._LINEAR_PENALTIES", np.array([0.5]))
+    monkeypatch.setattr("fewlabels.bags.default.ridge._LINEAR_PENALTIES", np.array([0.5]))
     rng = np.random.default_rng(0)
     features, weights, units = rng.normal(size=(30, 4)), rng.uniform(0.5, 2, 30), rng.integers(18, size=30)
     shares = rng.dirichlet([1, 1, 1], 30)

@@ -4,7 +4,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance_nd
 
-from fewlabels.bags.distributions import cauchy_schwarz, earth_movers, mahalanobis
+from fewlabels.bags.whole.distributions import cauchy_schwarz, earth_movers, mahalanobis
 from fewlabels.core.bags import Bags
 
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from fewlabels.bags import EMDD, DiverseDensity, NoisyOr
-from fewlabels.bags.diverse_density import descend
-from fewlabels.bags.noisy_or import any_odds, noisy_or_loss
+from fewlabels.bags.concepts.diverse_density import descend
+from fewlabels.bags.concepts.noisy_or import any_odds, noisy_or_loss
 from fewlabels.core.bags import Bags
 
 RNG = np.random.default_rng(0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from fewlabels.bags.rectangles import discriminate, grow, widen
+from fewlabels.bags.concepts.rectangles import discriminate, grow, widen
 from fewlabels.core.bags import Bags
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from fewlabels.bags.sparse_logistic import fit_sparse_logistic
+from fewlabels.bags.whole.sparse_logistic import fit_sparse_logistic
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -36,8 +36,8 @@ def linked_learner(items: Items, kind: Kind, learner: Any, seed: int) -> Learner
     made = learner_for(items, kind, learner if own else "auto", seed)
     if items.across is None or (of_bags and own):
         return made
-    from fewlabels.bags.guided import Guided
-    from fewlabels.bags.pooling import Pooling
+    from fewlabels.bags.mixed.guided import Guided
+    from fewlabels.bags.mixed.pooling import Pooling
 
     return Pooling(seed) if of_bags else Guided(made, seed)
 

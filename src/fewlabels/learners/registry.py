@@ -30,9 +30,9 @@ WRAPPERS = Registry(
     {
         "borrowed": "fewlabels.learners.borrowed:Borrowed",
         "auto-regressor": "fewlabels.learners.regressor:AutoRegressor",
-        "guided": "fewlabels.bags.guided:Guided",
-        "pooling": "fewlabels.bags.pooling:Pooling",
-        "cause-finder": "fewlabels.bags.auto:CauseFinder",
+        "guided": "fewlabels.bags.mixed.guided:Guided",
+        "pooling": "fewlabels.bags.mixed.pooling:Pooling",
+        "cause-finder": "fewlabels.bags.default.auto:CauseFinder",
         "borrowed-regressor": "fewlabels.learners.regressor:BorrowedRegressor",
     },
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.bags.diverse_density import DiverseDensity, distances, with_penalty
+from fewlabels.bags.concepts.diverse_density import DiverseDensity, distances, with_penalty
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 

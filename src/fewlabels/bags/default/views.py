@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fewlabels.bags.ordering import draw
-from fewlabels.bags.statistics import STATISTICS
+from fewlabels.bags.whole.statistics import STATISTICS
 from fewlabels.core.arrays import Floats, Ints, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.kernels import gaussian

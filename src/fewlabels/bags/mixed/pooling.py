@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import log_softmax, logit
 
-from fewlabels.bags.auto import BagClassifier
+from fewlabels.bags.default.auto import BagClassifier
 from fewlabels.bags.ordering import instance_order
 from fewlabels.bags.preparation import fit_scaling, gather, read_bag, scale, scaled_blocks
 from fewlabels.core.arrays import Floats, Ints

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.bags.embedding import BagEmbedding, EmbeddedLearner
+from fewlabels.bags.whole.embedding import BagEmbedding, EmbeddedLearner
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError, listing

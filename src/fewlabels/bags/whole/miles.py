@@ -5,10 +5,10 @@ from scipy.special import expit
 
 from fewlabels.bags.base import BagLearner
 from fewlabels.bags.distances import nearest
-from fewlabels.bags.embedding import BagEmbedding
 from fewlabels.bags.ordering import draw
-from fewlabels.bags.sparse_logistic import fit_sparse_logistic
 from fewlabels.bags.training import Training
+from fewlabels.bags.whole.embedding import BagEmbedding
+from fewlabels.bags.whole.sparse_logistic import fit_sparse_logistic
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.kernels import squared_distances

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.bags.concept import ConceptLearner
-from fewlabels.bags.noisy_or import any_odds, noisy_or_loss
+from fewlabels.bags.concepts.base import ConceptLearner
+from fewlabels.bags.concepts.noisy_or import any_odds, noisy_or_loss
+from fewlabels.bags.concepts.starts import promising
 from fewlabels.bags.ordering import draw
-from fewlabels.bags.starts import promising
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.core.progress import track

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.bags.embedding import BagEmbedding, EmbeddedLearner
 from fewlabels.bags.preparation import scale
 from fewlabels.bags.training import Training
+from fewlabels.bags.whole.embedding import BagEmbedding, EmbeddedLearner
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.bags import Bags
 from fewlabels.core.items import Items

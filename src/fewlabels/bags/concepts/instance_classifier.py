@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabels.bags.concept import ConceptLearner
+from fewlabels.bags.concepts.base import ConceptLearner
 from fewlabels.bags.svm import MARGIN_ODDS, KernelMap, expansion, fit_svm
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags

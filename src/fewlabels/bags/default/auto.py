@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from fewlabels.bags.base import BagLearner
-from fewlabels.bags.blend import fit_blend, fit_link, linked
-from fewlabels.bags.instance_map import corrected, fit_map, map_scores
-from fewlabels.bags.matched_filter import fit_filters, soft_maximum
-from fewlabels.bags.ridge import as_filter, fit_ridge, predict_ridge
+from fewlabels.bags.default.blend import fit_blend, fit_link, linked
+from fewlabels.bags.default.instance_map import corrected, fit_map, map_scores
+from fewlabels.bags.default.matched_filter import fit_filters, soft_maximum
+from fewlabels.bags.default.ridge import as_filter, fit_ridge, predict_ridge
+from fewlabels.bags.default.views import describe_bags, describe_instances, fit_views, instance_views
 from fewlabels.bags.training import Training
-from fewlabels.bags.views import describe_bags, describe_instances, fit_views, instance_views
 from fewlabels.core.arrays import Floats, chunks
 from fewlabels.core.bags import Bags
 from fewlabels.learners.logistic import softmax
@@ -95,10 +95,8 @@ class BagClassifier(BagLearner):
         return softmax(sum((weight * shares[name] for name, weight in self.weights_.items()), self.intercept_))
 
     def _instance_scores(self, bags: Bags) -> Floats:
-        curved, parts = (
-            self.map_["weights"]["curved"].any(),
-            chunks(len(bags.instances), max(256, bags.instances.shape[1])),
-        )
+        (n, d), curved = bags.instances.shape, self.map_["weights"]["curved"].any()
+        parts = chunks(n, max(d, 256))
         described = (describe_instances(self.views_, bags.instances[part], curved) for part in parts)
         return np.vstack([map_scores(self.map_, block) for block in described])
 

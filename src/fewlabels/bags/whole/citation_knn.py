@@ -3,8 +3,8 @@
 import numpy as np
 
 from fewlabels.bags.base import BagLearner
-from fewlabels.bags.dissimilarity import DissimilarityEmbedding
 from fewlabels.bags.training import Training
+from fewlabels.bags.whole.dissimilarity import DissimilarityEmbedding
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.learners.settings import check_count

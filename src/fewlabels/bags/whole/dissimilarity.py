@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fewlabels.bags.distances import by_blocks, nearest
-from fewlabels.bags.distributions import cauchy_schwarz, earth_movers, mahalanobis
-from fewlabels.bags.embedding import BagEmbedding, EmbeddedLearner
+from fewlabels.bags.whole.distributions import cauchy_schwarz, earth_movers, mahalanobis
+from fewlabels.bags.whole.embedding import BagEmbedding, EmbeddedLearner
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError, listing

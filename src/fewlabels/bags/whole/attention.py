@@ -63,7 +63,7 @@ class Attention(BagLearner):
 
 def _network() -> ModuleType:
     try:
-        from fewlabels.bags import attention_network
+        from fewlabels.bags.whole import attention_network
     except ModuleNotFoundError as error:
         raise missing_extra("Attention needs PyTorch", "torch") from error
     return attention_network

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from fewlabels.bags.concept import ConceptLearner
-from fewlabels.bags.starts import promising
+from fewlabels.bags.concepts.base import ConceptLearner
+from fewlabels.bags.concepts.starts import promising
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.bags import Bags
 from fewlabels.learners.settings import check_number

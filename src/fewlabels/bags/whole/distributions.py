@@ -58,7 +58,7 @@ def cauchy_schwarz(bags: Bags, others: Bags) -> Floats:
 
 def earth_movers(bags: Bags, others: Bags) -> Floats:
     """The least mean Euclidean distance over which one bag's mass can be moved onto the other's."""
-    from fewlabels.bags.transport import transport_costs
+    from fewlabels.bags.whole.transport import transport_costs
 
     wide, table = others.instances.astype(float), np.empty((len(bags), len(others)))
     for i, shares in track(enumerate(bags.split(bags.shares)), "Comparing bags", len(bags)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fewlabels.bags.instance_classifier import MOST_ROUNDS, InstanceLearner
+from fewlabels.bags.concepts.instance_classifier import MOST_ROUNDS, InstanceLearner
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.core.progress import track

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fewlabels.bags.auto import CauseFinder
-from fewlabels.bags.instance_map import class_areas
+from fewlabels.bags.default.auto import CauseFinder
+from fewlabels.bags.default.instance_map import class_areas
 from fewlabels.core.arrays import Floats, Ints, chunks, members
 from fewlabels.core.estimator import Estimator, clone
 from fewlabels.core.items import Items

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from fewlabels.bags.concept import ConceptLearner
+from fewlabels.bags.concepts.base import ConceptLearner
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.learners.settings import check_number

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from fewlabels.bags.instance_classifier import InstanceLearner
+from fewlabels.bags.concepts.instance_classifier import InstanceLearner
 from fewlabels.core.arrays import Floats
 from fewlabels.core.bags import Bags
 from fewlabels.core.errors import InputError, listing

@@ -1,0 +1,1 @@
+"""The classic methods that look for a concept: instances that make a bag positive."""

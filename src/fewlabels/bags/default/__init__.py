@@ -1,0 +1,1 @@
+"""The default bag learner and its members."""

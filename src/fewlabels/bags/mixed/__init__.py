@@ -1,0 +1,1 @@
+"""Learners of one level that take the other level's labels too."""

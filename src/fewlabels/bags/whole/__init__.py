@@ -1,0 +1,1 @@
+"""The classic methods that describe a bag as a whole."""
