@@ -10,7 +10,7 @@ import pytest
 from fewlabels import ActiveLearner
 from fewlabels.core.answers import Selected
 from fewlabels.core.errors import InputError
-from fewlabels.sources import read_answers, read_items, read_ratings
+from fewlabels.sources import read_answers, read_items, read_ratings, write_sheet
 from fewlabels.sources.answers import read_labels
 
 
@@ -175,3 +175,25 @@ def test_typeset_apostrophes_and_dashes_are_the_typed_ones():
     words = ["Crohn's", "Crohn’s", "high-grade", "high–grade"]
     assert read_ratings({"id": list("abcd"), "label": words}).label.tolist() == [0, 0, 1, 1]
     assert read_items({"kind": words}).features.ravel().tolist() == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("ids", [["a", "b", "c"], ["007", "1-2", "=c"]])
+@pytest.mark.parametrize("form", ["{};{}", '"{}";{}', '"{}",{}', "{}\t{}", "{};{};"])
+@pytest.mark.parametrize("heading", ["", "label"])
+def test_labels_typed_beside_a_sheet_that_opened_in_one_column_are_read(tmp_path, ids, form, heading):
+    items, path = read_items({"id": ids, "size": [1.5, 2.0, 4.0]}), tmp_path / "next.csv"
+    write_sheet(
+        path, items, [0, 1, 2], [Selected.CHOSEN, Selected.AUDIT, Selected.CHOSEN], [1, 2.5, 1], [], strict=False
+    )
+    assert read_labels(path).notes == [f"{path} has no labels in it yet."]
+    path.write_text("\n".join(map(form.format, path.read_text().split(), [heading, "fat", "duct", ""])))
+    answers = read_answers(path, items=items)
+    assert list(zip(answers.id, answers.label, answers.weight, strict=True)) == list(
+        zip(ids, ["fat", "duct", None], [1, 2.5, 1], strict=True)
+    )
+
+
+def test_labels_with_no_heading_do_not_turn_the_header_into_a_title(tmp_path):
+    (tmp_path / "labels.csv").write_text("ID,\nash,z\nelm,x\noak,y\n")
+    with pytest.raises(InputError, match="has no label column"):
+        read_answers(tmp_path / "labels.csv")

@@ -25,6 +25,7 @@ from fewlabels.sources.qupath import is_geojson, read_annotations
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
 from fewlabels.sources.studio_tasks import is_label_studio
 from fewlabels.sources.ticks import with_ticks_as_labels
+from fewlabels.sources.unsplit import split_again
 from fewlabels.sources.wide import rater_columns, wide_answers
 from fewlabels.tables.headers import is_index, name_key
 from fewlabels.tables.read import is_path, read_table
@@ -106,6 +107,8 @@ def _notes(table: Table, roles: Roles, options: Options) -> list[str]:
         if key and roles.get("label") and not roles.get("rater") and table.columns[key].is_duplicated().any():
             hint = " Some items have several labels: if a column says whose they are, name it with --rater-column."
         notes.append(f"In {table.source}, left out {count(len(unused), 'column')}: {listing(unused)}.{hint}")
+    if table.from_file and not any(table.columns[name].count() for name in _answer_columns(table, roles)):
+        notes.append(f"{table.source} has no labels in it yet.")
     for name, empty in _partly_empty(table, roles):
         notes.append(
             f"In {table.source}, column {name!r} is empty for {count(empty, 'label')}. If it is meant to be as in "
@@ -114,6 +117,10 @@ def _notes(table: Table, roles: Roles, options: Options) -> list[str]:
     if not roles.get("id"):
         notes.append(f"{table.source} has no id column, so its rows are taken in the order of the items.")
     return list(map(_for_labels, notes))
+
+
+def _answer_columns(table: Table, roles: Roles) -> list[str]:
+    return [label] if (label := roles.get("label")) else rater_columns(table, roles)
 
 
 def _partly_empty(table: Table, roles: Roles) -> Iterator[tuple[str, int]]:
@@ -134,7 +141,7 @@ def _table_of(source: Any, options: Options, sheet: str | int | None) -> Table:
     # Options that describe the user's own files do not apply to a sheet of ours that is given with them.
     if sheet is not None and is_path(source) and _is_our_workbook(Path(source)):
         sheet = None
-    table = read_table(source, sheet=sheet)
+    table = split_again(read_table(source, sheet=sheet))
     if is_predictions(table) and name_key(options["label"] or "label") == "label":
         raise InputError(
             f"{table.source} holds a model's predictions, which are no labels. To use those that a person has "
@@ -164,11 +171,10 @@ def _from_table(table: Table, roles: Roles, level: Level, items: Items | None) -
     if key and level == Level.BAG and (within := within_bags(table, key, roles, items)):
         ids = instance_names(table, [key, *within])
         level, roles.columns = Level.ITEM, roles.columns | {name: name for name in within}
+    said = _answer_columns(table, roles)
     if roles.get("label"):
         answers = with_flags(long_answers(table, ids, roles, level), table, roles)
-        said = [roles.columns["label"]]
     else:
-        said = rater_columns(table, roles)
         answers = wide_answers(table, ids, said, roles, level, unrated=items is None)
     if key is None or not (table.columns[key].has_nulls() or table.columns[key].dtype.is_float()):
         return answers

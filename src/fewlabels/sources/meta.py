@@ -11,6 +11,7 @@ from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
 from fewlabels.sources.places import ImageNames
 from fewlabels.sources.roles import Options, find_roles, index_column
+from fewlabels.tables.headers import name_key
 from fewlabels.tables.table import Table
 
 
@@ -34,7 +35,12 @@ def with_meta(items: Items, meta: Table, options: Options) -> Items:
     listed = IdIndex(meta.values(key))
     keys = _keys(items, names, set(listed.keys))
     keys = [listed.keys[at] if at >= 0 else k for k, at in zip(keys, listed.find(as_values(keys)), strict=True)]
-    notes = [*items.notes, *meta.notes, *roles.notes]
+    notes = [*items.notes, *meta.notes]
+    notes += [
+        f"In {meta.source}, took column {name!r} as the {role}. If it is not, use --{role}-column."
+        for role, name in given.items()
+        if name_key(name) != role and not options.get(role)
+    ]
     found: dict[str, Any] = {}
     for role, name in given.items():
         if not (lookup := _lookup(meta, key, name)):

@@ -23,6 +23,7 @@ _PARSED, _PARSED_A_COLUMN = 2**23, 2**13
 """So many bytes are parsed at a time, or more where the table is wide."""
 
 _SEPARATORS = ",;\t|"
+_SHEET_IN_ONE_COLUMN = re.compile(rb'"?(?:id|bag),label,selected,[^\n;\t]*(?:audit_weight|id_check)"?([;\t])')
 _POINT_NUMBER = re.compile(r"(-?\d+(\.\d+)?([eE][+-]?\d+)?)?")
 _COMMA_NUMBER = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
 _ENDS_IN_COMMA_DIGITS = re.compile(r"^[-+\d.]*,\d+([eE][+-]?\d+)?$")
@@ -75,7 +76,10 @@ def open_delimited(path: Path, keep_text: Callable[[str], bool], on_disk: bool) 
 
 
 def _separator(start: Iterable[bytes]) -> str:
-    lines = [line[:400].decode(errors="ignore").strip("\r\n") for line in islice(start, 40)]
+    start = list(islice(start, 40))
+    if start and (beside := _SHEET_IN_ONE_COLUMN.match(start[0])):
+        return beside[1].decode()
+    lines = [line[:400].decode(errors="ignore").strip("\r\n") for line in start]
     sample = "\n".join(line for line in lines if line)
     present = [mark for mark in _SEPARATORS if mark in sample]
     if not present:

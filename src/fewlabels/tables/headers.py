@@ -13,6 +13,8 @@ HEAD_ROWS = 60
 
 UNNAMED = "unnamed "
 COPY = " (copy "
+WHOLE_LINE = re.compile(r"(id|bag),(.*,)?label(,|$)")
+"""The header of a labels file, where a spreadsheet program has put each line in one cell."""
 
 _SYNONYMS = {
     "id": "itemid item taskid task cellid objectid tileid instanceid recordid identifier uid uuid sampleid "
@@ -110,6 +112,9 @@ def find_header(rows: Sequence[Sequence[str]], source: str) -> Header:
     filled = {i: cells for i, row in enumerate(rows) if (cells := list(filter(None, map(str.strip, row))))}
     if not filled:
         raise InputError(f"{source} is empty. Give a table with a header and a row for each entry.")
+    top = min(filled)
+    if WHOLE_LINE.match(filled[top][0]) or (list(map(name_key, filled[top])) == ["id"] and top + 1 in filled):
+        return Header(top + 1, list(rows[top]))  # no title, though the labels beside it have no heading
     widest = max(map(len, filled.values()))
     # The cell above an index column is empty.
     wide = [i for i, cells in filled.items() if 2 * (len(cells) + (not rows[i][0].strip())) > widest]
