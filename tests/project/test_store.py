@@ -22,9 +22,9 @@ def sql(folder, statement):
         return store.execute(statement).fetchall()
 
 
-def flip(path, at):
+def flip(path):
     content = bytearray(path.read_bytes())
-    content[at] ^= 1
+    content[len(content) // 2] ^= 1
     path.write_bytes(content)
 
 
@@ -74,8 +74,6 @@ def test_the_log_is_only_added_to(project, statement):
         ),
         (lambda path: sql(path.parent, "INSERT INTO labels VALUES (1, 3, 0, 0, 'i', 7, 0, 1, 0, 0, NULL)"), "label 1"),
         (lambda path: sql(path.parent, "INSERT INTO labels VALUES (1, 3, 0, 0, 'i', 1, 0, 1, 0, 0, NULL)"), "event 3"),
-        (lambda path: next(path.parent.glob("items-*")).unlink(), "is missing"),
-        (lambda path: flip(next(path.parent.glob("items-*")), 500), "changed since"),
     ],
 )
 def test_a_damaged_foreign_or_newer_project_is_refused(project, harm, message):
@@ -84,6 +82,17 @@ def test_a_damaged_foreign_or_newer_project_is_refused(project, harm, message):
     with pytest.raises(InputError, match=message), Project(project.folder) as opened:
         export_project(opened, project.folder.with_name("out"))
     assert not project.folder.with_name("out").exists()
+
+
+@pytest.mark.parametrize(("harm", "message"), [(Path.unlink, "is missing"), (flip, "is damaged")])
+def test_harm_to_the_features_is_refused_and_leaves_the_labels_to_their_owner(project, tmp_path, harm, message):
+    import_labels(project, {"id": ["i000", "i001"], "label": ["a", "b"]})
+    harm(next(project.folder.glob("items-*")))
+    with Project(project.folder) as opened:
+        with pytest.raises(StoreError, match=message):
+            import_labels(opened, {"id": ["i002"], "label": ["a"]})
+        assert message in export_project(opened, tmp_path / "out")[-1]
+    assert [path.read_text().count("\ni00") for path in (tmp_path / "out").iterdir()] == [2]
 
 
 def test_a_full_disk_keeps_nothing_of_a_write_and_the_next_one_works(project):

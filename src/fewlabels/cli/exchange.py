@@ -70,5 +70,5 @@ def export(project: Path, /, *, out: Path, smooth: Smooth = 0) -> None:
     from fewlabels.project import Project, export_project
 
     with Project(project) as opened:
-        for line in (*filter(None, [opened.warning]), *export_project(opened, out, smooth), f"The files are in {out}."):
+        for line in (*export_project(opened, out, smooth), f"The files are in {out}."):
             tell(line)

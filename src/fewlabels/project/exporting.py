@@ -59,6 +59,7 @@ def export_project(project: Project, out: str | os.PathLike[str], smooth: float 
     said = [f"Wrote labels.csv, with {count(len(now.answers), 'answer')}."]
     try:
         loop = now.loop()
+        said += filter(None, [project.warning])
         if not loop.levels:
             raise InputError("There are no labels yet.")
         with whole_folder(out) as draft:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fewlabels.core.items import Items
 
 PORT = 8765
+_REMEDY = "Put it back from a backup. Or save the labels with fewlabels export, and import them into a new project."
 _SET = {
     "model": {"positive", "audit", "random_state"},
     "items": {"file", "images", "imaging", "reading", "numbered", "bags", "notes"},
@@ -61,19 +62,22 @@ class Project:
     def file(self, name: str) -> Path:
         """A file that the log names. It is in the folder, whatever the log says."""
         if not (path := self.folder / Path(name).name).is_file():
-            raise StoreError(f"{path} is missing. Put it back, or restore the project's folder from a backup.")
+            raise StoreError(f"{path} is missing. {_REMEDY}")
         return path
 
     @property
     def items(self) -> "Items":
         """The items, with their pixels where the images can be found."""
+        return self.items_of(self.log.settings["items"])
+
+    def items_of(self, kept: dict[str, Any]) -> "Items":
+        """The items that an entry of the log names."""
         from fewlabels.sources import read_items
 
-        kept = self.log.settings["items"]
         if self._read is None or self._read[0] != kept["file"]:
             path = self.file(kept["file"])
             if "crc32" in kept and kept["crc32"] != checksum(path):
-                raise damaged(path, "it has changed since it was written")
+                raise StoreError(f"{path} is damaged. {_REMEDY}")
             self._read = kept["file"], read_items(path)
         return self._read[1]
 

@@ -93,7 +93,7 @@ def _coded(project: Project, answers: Answers) -> tuple[Answers, list[str]]:
         with suppress(InputError):  # coding names the row
             today[label] = project.log.classes.name(project.log.classes.number(label))
     spelt = np.fromiter((today.get(label) for label in answers.label.tolist()), object, len(answers))
-    coded = code_labels(spelt, answers.where, list(now.classes.values()) or None, now.arguments.get("kind"))
+    coded = code_labels(spelt, answers.where, list(now.classes.values()) or None, now.settings["model"].get("kind"))
     if coded.scale.kind == "continuous" or (len(coded.scale.classes) == 1 and not now.classes):
         raise InputError(f"The labels are {coded.scale}, and a project needs two or more. Give them with --classes.")
     names = [" ".join(id_key(name).split()) for name in coded.scale.classes]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -49,14 +50,16 @@ def blanks(held: Sequence[tuple[str, Question]]) -> Answers:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """All that a fit depends on, at one moment. `times` has the time of each answer."""
+    """All that a fit depends on, at one moment. `times` has the time of each answer.
 
-    items: Items
-    items_file: str
+    It is made from the log alone, so that no damage to the other files keeps the labels from their owner.
+    """
+
+    project: Project
+    settings: dict[str, Any]
     answers: Answers
     times: list[str]
     classes: dict[int, str]
-    arguments: dict[str, Any]
 
     @classmethod
     def of(cls, project: Project) -> Self:
@@ -65,20 +68,33 @@ class Snapshot:
         with log.reading():
             # A skip in the review queue only takes the item off that queue.
             labels = [label for label in log.labels if not (label.gold and label.label is None)]
-            arguments = dict(log.settings["model"])
-            if arguments.get("positive") is not None:
-                arguments["positive"] = log.classes.name(arguments["positive"])
-            if name := arguments.pop("learner_file", None):
-                arguments["learner"] = str(project.file(name))
-            times = [log.labels.batches[label.event].at for label in labels]
-            file = log.settings["items"]["file"]
-            return cls(project.items, file, answers_of(labels, log), times, dict(log.classes.names), arguments)
+            model = dict(log.settings["model"])
+            if model["positive"] is not None:
+                model["positive"] = log.classes.name(model["positive"])
+            batches = log.labels.batches
+            times = [batches[label.event].at for label in labels]
+            return cls(
+                project, log.settings | {"model": model}, answers_of(labels, log), times, dict(log.classes.names)
+            )
+
+    @cached_property
+    def items(self) -> Items:
+        """The items of that moment."""
+        return self.project.items_of(self.settings["items"])
+
+    @property
+    def items_file(self) -> str:
+        """What tells those items from earlier and later ones."""
+        return self.settings["items"]["file"]
 
     def loop(self, answers: Answers | None = None) -> "ActiveLearner":
         """The loop with these answers, or else with all. Nothing is fitted until it is asked for."""
         from fewlabels.active.loop import ActiveLearner
 
-        loop = ActiveLearner(self.items, list(self.classes.values()) or None, **self.arguments)
+        arguments = dict(self.settings["model"])
+        if name := arguments.pop("learner_file", None):
+            arguments["learner"] = str(self.project.file(name))
+        loop = ActiveLearner(self.items, list(self.classes.values()) or None, **arguments)
         loop.add(self._present(self.answers if answers is None else answers))
         return loop
 
