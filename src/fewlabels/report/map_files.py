@@ -63,7 +63,7 @@ class MapFiles:
             (self.path(PICTURES) / f"{stems[at]}.png").write_bytes(png)
             return png if at < _SHOWN else b""
 
-        with closing(mapped(write, range(len(maps)), threaded=len(maps) > 1)) as pictures:  # type: ignore[type-var]
+        with closing(mapped(write, range(len(maps)), threaded=len(maps) > 1)) as pictures:
             for png, each in zip(track(pictures, "Drawing maps", len(maps)), maps, strict=True):
                 self.shown += [(data_url(png, "image/png"), each.title)] if png else []
         self.said.append(

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.items import Items
 from fewlabels.project.asked import SCENE
 from fewlabels.report.colours import class_colours, rgb
 from fewlabels.report.raster import Window, paint, size_of
@@ -32,24 +33,27 @@ def part_of(layout: Layout, at: Ints) -> Layout:
     return replace(layout, **{name: getattr(layout, name)[at] for name in ("rows", "ids", "corners", "sizes")})
 
 
-def neighbours(layout: Layout) -> Ints:
-    """For each tile, the positions of itself and the eight around it, with its own for any that is missing."""
+def neighbours(items: Items, layout: Layout, at: Ints) -> Ints:
+    """For some tiles, the rows of each and of the eight around it, with its own for any that is missing."""
     from scipy.spatial import KDTree
 
-    found = KDTree(layout.centres).query(layout.centres, 9, p=np.inf, distance_upper_bound=1.1 * layout.sizes.max())[1]
-    return np.where(found < len(found), found, found[:, :1])
+    tree = items.derived(("tree", layout.file), lambda: KDTree(layout.centres, balanced_tree=False))
+    found = tree.query(tree.data[at], 9, p=np.inf, distance_upper_bound=1.1 * layout.sizes.max())[1]
+    return layout.rows[np.where(found < len(layout.rows), found, at[:, None])]
 
 
-def _guessed(guesses: Guesses, hidden: Bools, rows: Ints, around: Ints | None) -> tuple[Ints, Floats]:
+def _guessed(guesses: Guesses, hidden: Bools, items: Items, layout: Layout, at: Ints) -> tuple[Ints, Floats]:
     """The column and the probabilities to paint. A hidden tile takes the mean of its neighbours that are shown.
 
     That keeps the map whole, and tells no more of the tile than a hole in the map would.
     """
-    hidden = hidden | (guesses.best < 0)
+    hidden, rows = hidden | (guesses.best < 0), layout.rows[at]
     best, proba = np.where(hidden[rows], -1, guesses.best[rows]), guesses.proba[rows]
-    if around is not None:
-        holes = np.flatnonzero((best < 0) & ~hidden[around].all(axis=1))
-        proba[holes] = np.nanmean(np.where(hidden[around[holes], None], np.nan, guesses.proba[around[holes]]), axis=1)
+    if not layout.cells and len(holes := np.flatnonzero(best < 0)):
+        around = neighbours(items, layout, at[holes])
+        seen = ~hidden[around].all(axis=1)
+        holes, around = holes[seen], around[seen]
+        proba[holes] = np.nanmean(np.where(hidden[around, None], np.nan, guesses.proba[around]), axis=1)
         best[holes] = proba[holes].argmax(axis=1)
     return best, proba
 
@@ -61,8 +65,7 @@ def colours_of(desk: Desk, rater: int, layout: Layout, at: Ints, guesses: bool, 
     taken_for, opacity = np.full(len(rows), -1), np.ones(len(rows))
     if guesses and (model := desk.model) and not desk.on_trial(rater, layout):
         desk.shown.add(rater, [(SCENE, layout.file)])
-        near = None if layout.cells else desk.board.items.derived(("near", layout.file), lambda: neighbours(layout))
-        best, proba = _guessed(model.items, desk.withheld(rater), rows, None if near is None else layout.rows[near[at]])
+        best, proba = _guessed(model.items, desk.withheld(rater), desk.board.items, layout, at)
         columns, chance = now[model.items.classes], 1 / len(model.items.classes)
         taken_for = np.where(best < 0, -1, columns[best] if only is None else only)
         sureness = ((proba[np.arange(len(rows)), best] - chance) / (1 - chance)).clip(0, 1)

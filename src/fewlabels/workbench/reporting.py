@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from fewlabels.active.loop import ActiveLearner
+from fewlabels.assessment.estimate import too_few
+from fewlabels.assessment.sample import MIN_LABELS
 from fewlabels.core.answers import Answers, Level, Selected
 from fewlabels.core.ids import id_key
 from fewlabels.project import Project
@@ -58,6 +60,11 @@ def _report(now: Snapshot, loop: ActiveLearner) -> Report:
         return Report(empty.estimate, empty.advice, raters=_raters(loop))
     found, number = loop.assess(), {name: number for number, name in now.classes.items()}
     estimate = {name: getattr(found.estimate, name) for name in ("accuracy", "low", "high", "labels", "about", "note")}
+    estimate["note"] = found.estimate.note.replace(
+        too_few("audit", found.estimate.labels).note,
+        f"It is measured on items drawn at random, which come among the others as you label. It needs {MIN_LABELS} of "
+        f"them, and has {found.estimate.labels}. The button asks for only those.",
+    )
     level = Level.ITEM if loop.items.instances is None else Level.BAG
     return Report(
         {**estimate, "text": str(found.estimate)},

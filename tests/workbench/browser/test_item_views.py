@@ -97,6 +97,10 @@ def test_a_grid_is_fixed_accepted_and_taken_back(pictures, visit):
     tab.page.set_viewport_size({"width": 900, "height": 400})
     expect(tiles.last).to_be_in_viewport(ratio=1)
 
+    tiles.nth(4).hover()
+    keyboard.press("c")
+    expect(tab.page.get_by_role("dialog").get_by_role("img", name=ids[4])).to_be_in_viewport(ratio=1)
+    keyboard.press("Escape")
     tiles.nth(0).hover()
     for each in (key, "ArrowRight", "s"):
         keyboard.press(each)

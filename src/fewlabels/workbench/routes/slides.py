@@ -168,7 +168,8 @@ def _pointed(layout: Layout, points: Floats) -> Values:
 
     if len(points) == 2:
         raise InputError("Two points are no region. Give one point, or the corners of a polygon.")
-    near = part_of(layout, within(layout, (*points.min(axis=0) - 1, *np.ptp(points, axis=0) + 2, 1)))
+    (x, y), (width, height) = points.min(axis=0) - 1, np.ptp(points, axis=0) + 2
+    near = part_of(layout, within(layout, (x, y, width, height, 1)))
     if not len(near.ids):
         return near.ids
     if len(points) == 1:

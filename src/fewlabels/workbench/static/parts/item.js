@@ -28,7 +28,11 @@ export async function drawItem(item) {
   return h(".pictures.pair", h("figure.alone", { style: shape }, alone), h("figure.around", around, h(".frame")));
 }
 
-export const cell = (value) => (value === null || value === "" ? "–" : String(value));
+/** A computed 0.3 may come as 0.30000001192092896. */
+export function cell(value) {
+  if (value === null || value === "") return "–";
+  return String(typeof value === "number" && Math.abs(value) < 1e6 ? Number(value.toPrecision(7)) : value);
+}
 
 function record({ card }) {
   if (!card.length) return h("p.soft", "There is nothing to show but its name.");

@@ -4,7 +4,7 @@ import { get } from "../data/api.js";
 import { newest, on, preference, session } from "../data/session.js";
 import { chip, classNames, colours } from "./classes.js";
 import { fill, h } from "./dom.js";
-import { button, field, number, percent, select, slider } from "./widgets.js";
+import { button, field, number, percent, select, slider, sureness } from "./widgets.js";
 
 /** `layer` can `show(label, opacity)`, `hide()` and `fade(opacity)`. It starts hidden if the rater came `blind`. */
 export function mapPanel(scene, blind, signal, layer) {
@@ -83,7 +83,7 @@ export function mapPanel(scene, blind, signal, layer) {
             ]
           : h(".row.note", "0%", h(".ramp.grow", { style: colours(label) }), "100%"),
         guess.label &&
-          h("p.note", `The model takes the whole slide for ${guess.label}, and is ${percent(guess.confidence)} sure.`),
+          h("p.note", `The model takes the whole slide for ${guess.label}, and is ${sureness(guess.confidence)} sure.`),
       );
     },
   );

@@ -7,6 +7,8 @@ import { cap } from "./keys.js";
 export const number = (n) => n.toLocaleString("en");
 export const count = (n, noun, plural = `${noun}s`) => `${number(n)} ${n === 1 ? noun : plural}`;
 export const percent = (share) => `${Math.round(100 * share)}%`;
+/** A model is never certain, and should not seem so beside an expert's opinion. */
+export const sureness = (share) => (share > 0.99 ? "over 99%" : percent(share));
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** `look` is any of primary, quiet and danger, joined by dots. `key` is only shown: the view binds it. */

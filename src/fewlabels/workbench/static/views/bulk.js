@@ -6,6 +6,7 @@ import { painted } from "../data/pictures.js";
 import { newest, on, preference, session } from "../data/session.js";
 import { channelPanel, outlineKey, prepareChannels } from "../parts/channels.js";
 import { SKIP, classButtons, classKeys, classNames, swatch } from "../parts/classes.js";
+import { dialog } from "../parts/dialog.js";
 import { fill, h } from "../parts/dom.js";
 import { Grid, capacity } from "../parts/grid.js";
 import { drawItem, imageOf } from "../parts/item.js";
@@ -80,14 +81,20 @@ export function bulk(root, signal) {
   const away = () => loading("The next grid will come when the server is back.");
 
   let resting;
+  const preview = newest(
+    signal,
+    async (item) => [await drawItem(item), h("p.note.clip", h("span.keyboard-only", cap("c"), " enlarges "), item.id)],
+    (parts) => grid && fill(loupe, parts),
+  );
   const enlarge = newest(
     signal,
-    async (item) => [await drawItem(item), h("p.note.clip", item.id)],
-    (parts) => grid && fill(loupe, parts),
+    async (item) => ({ title: item.id, body: h(".enlarged", await drawItem(item)) }),
+    (parts) => document.querySelector("dialog") ?? dialog(parts),
+    (error) => toast(error.message),
   );
   function pointed(item) {
     clearTimeout(resting);
-    if (item.picture) resting = setTimeout(enlarge, REST_MS, item);
+    if (item.picture) resting = setTimeout(preview, REST_MS, item);
   }
 
   function next() {
@@ -220,6 +227,12 @@ export function bulk(root, signal) {
     if (grid && !grid.give(label)) toast("First select the items that do not belong.");
   }
 
+  function closeUp() {
+    const tile = grid?.cursor ?? grid?.selected.at(-1);
+    if (tile) enlarge(tile.item);
+    else toast("First point at an item.");
+  }
+
   function accept() {
     if (acceptButton.disabled) return;
     if (grid.unread) {
@@ -261,6 +274,7 @@ export function bulk(root, signal) {
         run: (key) => grid?.move(key),
       },
       { keys: [" "], help: "Select it", run: () => grid?.select([grid.cursor], !grid.cursor?.selected) },
+      pictures && { keys: ["c"], help: "Enlarge it", run: closeUp },
       { keys: ["Ctrl+a"], help: "Select all", run: () => grid?.select(grid.tiles, true) },
       { keys: ["Escape"], help: "Select none", run: () => grid?.select(grid.tiles, false) },
       { keys: ["n"], help: "Show the next class", run: () => choose(nextClass()) },

@@ -59,12 +59,7 @@ export function progress(root, signal) {
 function accuracy({ accuracy, low, high, labels, about, note }) {
   const check = h("a.button", { href: "#check", "data-focus": "check" }, "Check the accuracy");
   if (accuracy === null)
-    return card(
-      "Accuracy",
-      h("p.headline.soft", "Not known yet"),
-      h("p.soft", capital(note)),
-      h(".row", check),
-    );
+    return card("Accuracy", h("p.headline.soft", "Not known yet"), h("p.soft", capital(note)), h(".row", check));
   return card(
     "Accuracy",
     h(
@@ -94,7 +89,7 @@ function advice(given) {
 }
 
 function classCounts({ counts, skipped, hinted }) {
-  const team = counts.some(({ team }) => team !== null);
+  const team = counts.some(({ team, mine }) => team !== null && team !== mine);
   const size = (row) => row.team ?? row.mine;
   const most = Math.max(1, ...counts.map(size));
   const bar = (row) => h(".bar", { style: { ...colours(row.name), width: `${(100 * size(row)) / most}%` } });
@@ -130,6 +125,7 @@ function raters(people) {
     h(
       "p.note",
       "A rater's accuracy is estimated from items that others labelled too. Labels given after a hint do not count.",
+      session.project.me.owner && people.length < 2 && " You can invite a colleague on the Project page.",
     ),
   );
 }

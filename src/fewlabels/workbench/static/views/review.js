@@ -2,7 +2,7 @@
 
 import { chip } from "../parts/classes.js";
 import { h } from "../parts/dom.js";
-import { count, message, number, percent } from "../parts/widgets.js";
+import { count, message, number, sureness } from "../parts/widgets.js";
 import { oneAtATime } from "./one-at-a-time.js";
 
 const WHY = { disputed: "Raters disagree", suspect: "The model doubts it" };
@@ -24,7 +24,7 @@ export const review = (root, signal) =>
           "ul.opinions",
           { "aria-label": "Opinions" },
           item.labels.map(({ rater, label }) => opinion(rater, label)),
-          item.guess && opinion(`Model, ${percent(item.confidence)}`, item.guess),
+          item.guess && opinion(`Model, ${sureness(item.confidence)}`, item.guess),
         ),
       ],
       h("h2", "Your final answer"),

@@ -64,7 +64,7 @@ function slidePicker(scenes, file, signal) {
 function showSlide(root, signal, query, scene, picker) {
   const { file } = scene;
   const noun = scene.cells ? "cell" : "tile";
-  const [stage, choices, whole, hint] = [h(".stage.slide"), h(".choices"), h("section.stack.whole-slide"), h("p.note")];
+  const [stage, choices, whole, hint] = [h(".stage.slide"), h(".choices"), h("section.stack"), h("p.note")];
   const channels = channelPanel(() => ({ file }));
   const undo = new Undo(({ before }) => before !== undefined && drawWhole(before));
   const move = button("Move", () => choose(null), { symbol: "move", key: "Escape" });
