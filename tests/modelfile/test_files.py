@@ -1,5 +1,6 @@
 import io
 import json
+import tracemalloc
 import zipfile
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from fewlabels import ActiveLearner, InputError, load
+from fewlabels.modelfile import archive
 from fewlabels.studies.simulation import play
 
 
@@ -151,3 +153,47 @@ def test_items_unlike_the_pool_are_flagged_and_typical_ones_are_not(n, blobs):
     assert model.unusual(features[n:]).mean() < 0.02
     assert model.unusual(features[n:] + np.array([0, 0, 0, 30])).all()
     assert model.unusual([[10, 10, 10, 0]]).all()  # each value is usual, but not together
+
+
+def test_an_array_whose_header_has_lost_a_digit_is_refused(tmp_path):
+    archive.write_archive(path := tmp_path / "m.fewlabels", "model", {"rows": np.ones((5000, 4))})
+    path.write_bytes(path.read_bytes().replace(b"(5000, 4)", b"(500 , 4)"))
+    with pytest.raises(InputError, match="damaged"), archive.open_archive(path):
+        pass
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+@pytest.mark.parametrize("understated", [False, True])
+def test_a_file_that_unpacks_to_much_is_refused_in_little_memory(tmp_path, method, understated):
+    with zipfile.ZipFile(path := tmp_path / "m.fewlabels", "w", method) as packed:
+        packed.writestr("fewlabels.json", '{"format": 1, "written_by": "fewlabels 1"' + " " * 2**22 + "}")
+        if understated:
+            packed.filelist[0].file_size = 210
+            packed.comment = b" " * 300
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="damaged"), archive.open_archive(path):
+            pass
+        assert tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_TEXT_BYTES"])
+def test_a_file_past_a_limit_is_neither_opened_nor_written(model_file, monkeypatch, limit):
+    model, before = load(model_file), model_file.read_bytes()
+    monkeypatch.setattr(archive, limit, 500)
+    for use in (load, model.save):
+        with pytest.raises(InputError, match="past the limit"):
+            use(model_file)
+    assert model_file.read_bytes() == before
+
+
+def test_an_array_that_claims_more_than_memory_is_refused(tmp_path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**15,)})
+    with zipfile.ZipFile(path := tmp_path / "m.fewlabels", "w") as packed:
+        packed.writestr("fewlabels.json", '{"format": 1, "written_by": "", "contents": {"array": "0.npy"}}')
+        packed.writestr("0.npy", header.getvalue())
+    with pytest.raises(InputError, match=r"not enough memory .* damaged"):
+        load(path)

@@ -263,6 +263,7 @@ class Model:
             cls.from_contents(contents["other"]) if contents.get("other") else None,
         )
         example = Items.ready(model.familiarity.examples[:1])
+        model.familiarity.unusual(example.features)
         if "bags" in model.recipe:
             example = replace(example, instances=[np.array([model.recipe["bags"]["centre"]])])
         if hasattr(model.learner, "example"):
