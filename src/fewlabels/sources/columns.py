@@ -144,6 +144,13 @@ def column_numbers(step: Step, table: Table, name: str) -> Floats:
     column = table.columns[name]
     if step["kind"] == "number" and (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         return _floats(column)
+    kept = {} if table.within is None else table.parsed
+    if (key := f"{name} {step}") not in kept:
+        kept[key] = _parsed(step, table, name)
+    return kept[key]
+
+
+def _parsed(step: Step, table: Table, name: str) -> Floats:
     numbers, words = parse_numbers(table, name, step.get("unit", ""), step.get("marks", {}).get(table.separator, ""))
     if step["kind"] == "date":
         text, days = table.text(name), days_in(table, name, step["order"])

@@ -18,7 +18,7 @@ from fewlabels.tables.table import Table
 
 T = TypeVar("T")
 
-_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2**22, 1000, 2**17
+_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2**22, 1000, 2**16
 _COMPARED = 2**20
 """So many cells are compared with each other at a time."""
 

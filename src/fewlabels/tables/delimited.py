@@ -24,7 +24,7 @@ _PARSED, _PARSED_A_COLUMN = 2**23, 2**13
 
 _SEPARATORS = ",;\t|"
 _SHEET_IN_ONE_COLUMN = re.compile(rb'"?(?:id|bag),label,selected,[^\n;\t]*(?:audit_weight|id_check)"?([;\t])')
-_POINT_NUMBER = re.compile(r"(-?\d+(\.\d+)?([eE][+-]?\d+)?)?")
+_POINT_NUMBER = re.compile(r"(-?\d+(\.\d+)?([eE][+-]?\d+)?|NA)?")
 _COMMA_NUMBER = re.compile(r"-?\d+,\d+([eE][+-]?\d+)?")
 _ENDS_IN_COMMA_DIGITS = re.compile(r"^[-+\d.]*,\d+([eE][+-]?\d+)?$")
 
@@ -50,7 +50,15 @@ def open_delimited(path: Path, keep_text: Callable[[str], bool], on_disk: bool) 
         # polars treats a first line as it does no other, so each part gets one of its own.
         data = b"".join([f"{separator.join(schema)}\n".encode(), *pieces])
         pieces.clear()
-        body = pl.read_csv(data, separator=separator, schema=schema, decimal_comma=comma, truncate_ragged_lines=False)
+        gaps = {str(j): "NA" for j in numbers} if b"NA" in data else {}  # as R writes them
+        body = pl.read_csv(
+            data,
+            separator=separator,
+            schema=schema,
+            null_values=gaps or None,
+            decimal_comma=comma,
+            truncate_ragged_lines=False,
+        )
         return restored(body) if b"'" in data else body
 
     def evened() -> Iterator[pl.DataFrame]:

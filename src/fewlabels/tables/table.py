@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from fewlabels.core.arrays import Ints, Values
+from fewlabels.core.arrays import Floats, Ints, Values
 from fewlabels.core.errors import InputError, listing
 from fewlabels.tables.headers import COPY, name_key, synonym_key
 
@@ -70,6 +70,11 @@ class Table:
         for name in self.columns:
             names.setdefault(name_key(name.split(COPY)[0]), []).append(name)
         return names
+
+    @cached_property
+    def parsed(self) -> dict[str, Floats]:
+        """Where a block keeps the numbers that were made of its text, since they are wanted more than once."""
+        return {}
 
     def spelt_like(self, name: str) -> list[str]:
         """The columns with this name, whatever the letter case and spaces."""
