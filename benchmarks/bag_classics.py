@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from bag_data import load
 from joblib import Parallel, delayed
+from measure import heading
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, ParameterGrid, RepeatedStratifiedKFold, StratifiedKFold
 
@@ -76,7 +77,7 @@ def published(method, name):
 
 
 def defaults(arguments):
-    print(f"| Method | {' | '.join(arguments.sets)} |\n{'|---' * (len(arguments.sets) + 1)}|")
+    heading("Method", *arguments.sets)
     for method in arguments.methods or METHODS:
         cells = []
         for name in arguments.sets:
@@ -87,8 +88,7 @@ def defaults(arguments):
 
 
 def choices(arguments):
-    print("| Method | Set | Chosen in the training folds | Best on all test folds | Best on each | Published |")
-    print("|---|---|---|---|---|---|")
+    heading("Method | Set | Chosen in the training folds | Best on all test folds | Best on each | Published")
     for method in arguments.methods or GRIDS:
         model, grid = METHODS[method], GRIDS[method]
         search = GridSearchCV(model, grid, cv=StratifiedKFold(3, shuffle=True, random_state=0))

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from bag_data import load
 from joblib import Parallel, delayed
+from measure import heading
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
@@ -60,7 +61,7 @@ if __name__ == "__main__":
     parser.add_argument("--known", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
-    print("| Set | AUC | Accuracy | Mean confidence | Instance AUC | A fit, CPU s |\n|---|---|---|---|---|---|")
+    heading("Set | AUC | Accuracy | Mean confidence | Instance AUC | A fit, CPU s")
     for name in options.sets:
         data = load(options.data, name)
         runs = Parallel(options.jobs)(delayed(repeat)(*data, seed, options.known) for seed in range(options.repeats))

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from measure import timed
+from measure import heading, timed
 from skimage.measure import regionprops_table
 from tifffile import imread, imwrite
 
@@ -62,8 +62,7 @@ def agreement(data: Path, scratch: Path) -> None:
         "dcis_point2203, a file a marker": (dcis / "markers", mask, [sorted(map(str, dcis.glob("markers/*")))], [mask]),
         "Generated, 2,048 px": dense(scratch),
     }
-    print("| Images | Cells | Markers | Largest relative difference | fewlabels | regionprops_table | Ratio |")
-    print("|---|---|---|---|---|---|---|")
+    heading("Images | Cells | Markers | Largest relative difference | fewlabels | regionprops_table | Ratio")
     for name, (path, masks, *files) in cases.items():
         (found, fast), (truth, slow) = map(best_of_three, (partial(ours, path, masks), partial(theirs, *files)))
         gap = (np.abs(found - truth) / np.maximum(np.abs(truth), 1e-3)).max()
@@ -75,7 +74,7 @@ def transform(data: Path) -> None:
     rooted = read_items(data / "cells/dcis_multi.npz")
     plain = read_items(rooted.cells.raw.table.frame.select(rooted.names))
     codes = np.unique(rooted.labels.label, return_inverse=True)[1]
-    print("\n| dcis_multi, accuracy on other images | 50 labels | 200 labels |\n|---|---|---|")
+    heading("dcis_multi, accuracy on other images | 50 labels | 200 labels")
     for name, items in (("Square roots", rooted), ("Plain means", plain)):
         scores = np.empty((10, 2))
         for seed in range(10):

@@ -5,18 +5,15 @@ The boosting tree is the learner throughout. With --out, the first run's sheets,
 """
 
 import argparse
-import io
 import re
 import shutil
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from image_data import cancer_or_not, folders, read_truth, splits
+from measure import command, heading
 from sklearn.metrics import roc_auc_score
-
-from fewlabels import cli
 
 BATCH = 25
 MARKS = (50, 100, 200)
@@ -25,15 +22,6 @@ EXPERIMENTS = {
     "gleason": (["--tile", "30", "--features", "texture"], cancer_or_not),
     "colon5": (["--features", "nuclei"], lambda truth: truth),
 }
-
-
-def command(*words):
-    """Run a command in this process, which saves starting Python each time, and return what it said."""
-    with redirect_stdout(io.StringIO()) as said, redirect_stderr(said):
-        status = cli.main([str(word) for word in words])
-    if status:
-        raise SystemExit(said.getvalue())
-    return said.getvalue()
 
 
 def score(path, test):
@@ -70,8 +58,7 @@ def main():
     parser.add_argument("--runs", type=int, default=RUNS, choices=range(1, RUNS + 1))
     parser.add_argument("--out", type=Path)
     args = parser.parse_args()
-    print(f"| Data | Strategy | Measure | {' | '.join(f'{mark} labels' for mark in MARKS)} |")
-    print("|---" * (3 + len(MARKS)) + "|")
+    heading(f"Data | Strategy | Measure | {' | '.join(f'{mark} labels' for mark in MARKS)}")
     for name in [args.only] if args.only else EXPERIMENTS:
         options, relabel = EXPERIMENTS[name]
         parts, results = splits(relabel(read_truth(args.data, name))), {"coa": [], "random": []}

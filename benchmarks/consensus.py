@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from cleanlab.multiannotator import get_label_quality_multiannotator
 from crowdkit.aggregation import DawidSkene, MajorityVote
+from measure import heading
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -74,10 +75,6 @@ def accuracy(fit, draws, truth, *items):
 
 def rmse(fit, draws, truth):
     return np.mean([((fit(ratings).reindex(truth.index) - truth) ** 2).mean() ** 0.5 for ratings in draws])
-
-
-def heading(*names):
-    print("\n| " + " | ".join(names) + " |\n" + "|---" * len(names) + "|")
 
 
 def row(name, figures):

@@ -6,6 +6,7 @@ Copiers repeat one opinion, of accuracy 0.65, beside independent raters of accur
 """
 
 import numpy as np
+from measure import heading
 
 from fewlabels.raters import Consensus
 
@@ -31,8 +32,8 @@ def accuracies(kind, size, others, chance, seed):
 
 
 def main():
-    print("Each cell is " + " / ".join(METHODS) + ".\n")
-    print("| Group | " + " | ".join(f"{a} beside {b}" for a, b in SIZES) + " |\n" + "|---" * (1 + len(SIZES)) + "|")
+    print("Each cell is " + " / ".join(METHODS) + ".")
+    heading("Group", *(f"{a} beside {b}" for a, b in SIZES))
     for kind, word, chances in (("experts", "right", (0.9, 0.95, 0.98)), ("copiers", "faithful", (0.9, 0.95, 0.98, 1))):
         for chance in chances:
             runs = [[accuracies(kind, *sizes, chance, seed) for seed in range(SEEDS)] for sizes in SIZES]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from measure import heading
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
@@ -59,7 +60,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
-    print("| Table | Raters | Method | Consensus accuracy | Consensus AUC | Classifier AUC |\n" + "|---" * 6 + "|")
+    heading("Table | Raters | Method | Consensus accuracy | Consensus AUC | Classifier AUC")
     for name, features, truth in tables(arguments.data):
         for story, panel in PANELS.items():
             means = np.mean([list(trial(features, truth, panel, seed)) for seed in range(arguments.seeds)], axis=0)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
+from measure import heading
 from sklearn.ensemble import RandomForestClassifier
 from table_data import read, split
 
@@ -63,8 +64,7 @@ def main():
         given = f"{np.isfinite(runs[:, 0]).sum()} of {len(runs)}"
         print(f"| {name} | {given} | {covered:.0f}% | {error:+.1f} | {width:.0f} | {naive:+.1f} |", flush=True)
 
-    print("| Table | Runs with a number | Covered | Mean error, points | Width | Cross-validation's error |")
-    print("|---" * 6 + "|")
+    heading("Table | Runs with a number | Covered | Mean error, points | Width | Cross-validation's error")
     results = []
     for name, case in CASES:
         table = read(args.data, name)

@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from measure import heading
 from table_data import read, split
 
 from fewlabels import ActiveLearner
@@ -85,8 +86,7 @@ def main():
     parser.add_argument("--designs", type=int, nargs="*", default=range(len(DESIGNS)), help="rows of the table, from 0")
     options = parser.parse_args()
     tables = [read(options.data, name) for name in TABLES]
-    print("| Who labels | Runs with a number | Called agreement | Covered | Mean error, points | Width |")
-    print("|---" * 6 + "|")
+    heading("Who labels | Runs with a number | Called agreement | Covered | Mean error, points | Width")
     for name in np.array(list(DESIGNS))[list(options.designs)]:
         runs = 100 * np.array([run(table, name, seed) for table in tables for seed in range(options.seeds)])
         covered, error, width, agreement = np.nanmean(runs, axis=0)

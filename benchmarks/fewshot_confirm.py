@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from fewshot_data import divided, known, load
 from fewshot_talk import METHODS, Study, cells_of
+from measure import heading
 
 from fewlabels.fewshot import AGILE
 
@@ -38,7 +39,7 @@ def main():
     torch.set_num_threads(1)
     studies = Study(*load(data, SEED), 1), Study(*published(data), 1, new=NEW_TYPES)
     network = AGILE().meta_fit(*known(studies[0].pool, 1))
-    print("| Accuracy with 16 labels | Split 1, divided anew | dcis_published |\n|---|---|---|")
+    heading("Accuracy with 16 labels | Split 1, divided anew | dcis_published")
     for name in SHOWN:
         kind, strategy = METHODS[name]
         results = (study.by_labels(kind, strategy, (16,), network if kind == "default" else None) for study in studies)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from measure import heading
 from sklearn.linear_model import LogisticRegression
 
 from fewlabels.fewshot import AGILE
@@ -34,7 +35,7 @@ def main():
     images, characters, alphabets = arrays["images"], arrays["labels"], arrays["group"]
     known = np.isin(alphabets, np.random.default_rng(0).permutation(np.unique(alphabets))[:5])
     print(f"Tested on {', '.join(np.unique(alphabets[~known]))}\n")
-    print("| Method | 5-way 1-shot | 5-way 5-shot |\n|---|---|---|")
+    heading("Method | 5-way 1-shot | 5-way 5-shot")
     for name, learner, seen in (
         ("Default", AGILE().meta_fit(images[known], characters[known]), images),
         ("Default, not meta-trained", AGILE(), images),

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from fewshot_data import CHANNELS, SPLITS, known, load, tasks
 from matplotlib.figure import Figure
+from measure import heading
 from scipy.stats import t as student
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -184,8 +185,7 @@ def main():
     for split in SPLITS:
         study, by_labels[split] = Study(*load(arguments.data), split, arguments.cache), {}
         print(f"\nSplit {split}: {len(study.pool.types):,} cells to learn from, {len(study.tasks)} tasks\n")
-        print("| Method | 1%: precision | Recall | F1 | Accuracy | 10%: precision | Recall | F1 | Accuracy |")
-        print("|---" * 9 + "|")
+        heading("Method | 1%: precision | Recall | F1 | Accuracy | 10%: precision | Recall | F1 | Accuracy")
         for name, method in METHODS.items():
             results = study.kept(name, lambda: study.by_labels(*method))  # noqa: B023
             print(f"| {name} | {' | '.join(cells_of(results[:, LABELS.index(n)]) for n in (16, 160))} |", flush=True)

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 import torch
 from fewshot_data import known, load
+from measure import heading
 
 from fewlabels import read_items
 from fewlabels.fewshot import AGILE
@@ -33,7 +34,7 @@ def main():
     data = parser.parse_args().data
     torch.set_num_threads(1)
     learners = AGILE().meta_fit(*known(load(data)[0], 1)), "auto"
-    print("| Images | Labels | AGILE | The learner auto |\n|---|---|---|---|")
+    heading("Images | Labels | AGILE | The learner auto")
     for name in SETS:
         items = read_items(data / "images" / name / "images")
         truth = dict(pl.read_csv(data / "images" / name / "truth.csv").select("id", "label").iter_rows())

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 from file_habits import FORMATS, HABITS, WHOLE_FORMATS, draft
+from measure import heading
 
 from fewlabels.core.errors import InputError
 from fewlabels.core.ratings import Ratings
@@ -99,7 +100,7 @@ def main():
     with TemporaryDirectory() as folder:
         results = list(outcomes(variations(arguments.combinations, arguments.seed), Path(folder)))
     counts = Counter((kind, outcome) for kind, outcome, _ in results)
-    print("| Files | Variations | " + " | ".join(map(str.capitalize, OUTCOMES)) + " |\n|---" + "|---:" * 6 + "|")
+    heading("Files", "Variations", *map(str.capitalize, OUTCOMES))
     for kind in KINDS:
         row = [counts[kind, outcome] for outcome in OUTCOMES]
         print(f"| {kind} | {sum(row)} | {' | '.join(map(str, row))} |")

@@ -1,7 +1,8 @@
 """The Hoeffding tree beside river's: python benchmarks/hoeffding.py DATA
 
-Both learn the same shuffled stream with their defaults, and are tested on a held-out 30%.
-A split counts as shared when both trees have it at the same place, with the same feature and threshold.
+Both learn the same shuffled stream with their defaults, and are tested on a held-out 30%. Both have run once
+before, so neither pays for imports. A split counts as shared when both trees have it at the same place, with the
+same feature and threshold.
 """
 
 import sys
@@ -12,6 +13,7 @@ import pandas as pd
 from measure import Figure, show, timed
 from river.datasets import synth
 from river.tree import HoeffdingTreeClassifier
+from table_data import read
 
 from fewlabels.learners.hoeffding import HoeffdingTree
 
@@ -21,11 +23,9 @@ STREAMS = synth.SEA(noise=0.1, seed=0), synth.Waveform(seed=0), synth.Sine(seed=
 
 def problems(data):
     for name in TABLES:
-        path = next((data / "tables").glob(f"{name}.*"))
-        table = (pd.read_parquet if path.suffix == ".parquet" else pd.read_csv)(path)
-        table = table.sample(frac=1, random_state=0)
-        features = table.drop(columns=["id", "label", "group"], errors="ignore")
-        yield features.to_numpy(float), pd.factorize(table["label"])[0]
+        features, labels, _ = read(data, name)
+        order = np.random.default_rng(0).permutation(len(labels))
+        yield features.drop(columns="group", errors="ignore").to_numpy(float)[order], labels[order]
     for stream in STREAMS:
         rows, labels = zip(*stream.take(40_000), strict=True)
         yield pd.DataFrame(rows).to_numpy(float), np.array(labels, int)
@@ -71,6 +71,7 @@ def compare(features, labels):
 
 
 def figures(data):
+    compare(*next(problems(data)))
     each = pd.DataFrame(compare(features, labels) for features, labels in problems(data))
     total, mean = each.sum(), each.mean()
     note = (

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from image_data import cancer_or_not, folders, read_truth, splits
+from measure import heading
 from sklearn.metrics import roc_auc_score
 
 from fewlabels import ActiveLearner, read_items
@@ -59,8 +60,7 @@ def main():
     parser.add_argument("--features")
     parser.add_argument("--embed")
     args = parser.parse_args()
-    print(f"| Task | {' | '.join(f'{n} labels' if n else 'All labels' for n in args.labels)} |")
-    print("|---" * (1 + len(args.labels)) + "|")
+    heading(f"Task | {' | '.join(f'{n} labels' if n else 'All labels' for n in args.labels)}")
     for task in args.tasks:
         name, (title, relabel) = task.partition("-")[0], TASKS[task]
         truth, options = relabel(read_truth(args.data, name)), {"features": args.features, "embed": args.embed}

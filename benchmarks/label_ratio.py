@@ -14,6 +14,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+from measure import heading
 from platformdirs import user_cache_path
 from scipy.stats import gmean
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -116,7 +117,7 @@ def main():
         print("|", " | ".join([name, *cells, *accuracies]), "|", flush=True)
 
     print(f"Label ratio over {args.seeds} seeds with audit=0, and in brackets with the default audit share.\n")
-    print("| Set |", " | ".join(PEERS), "| Our accuracy at 100 | Best peer's at 100 |\n" + "|---" * 6 + "|")
+    heading("Set", *PEERS, "Our accuracy at 100", "Best peer's at 100")
     ratios, resampled = {}, []
     draws = np.random.default_rng(0).integers(args.seeds, size=(500, args.seeds))
     for group, names in (IMAGES if args.images else GROUPS).items():

@@ -1,4 +1,4 @@
-"""What the benchmarks share: clocks, peak memory and tables. Memory is read from /proc, which needs Linux."""
+"""What the benchmarks share: clocks, peak memory, commands and tables. Memory is read from /proc, which needs Linux."""
 
 import ctypes
 import json
@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -86,6 +88,17 @@ def process(*command, **environment):
     return Cost(*json.loads(done.stdout.splitlines()[-1]), imports)
 
 
+def command(*words):
+    """Run a command of ours in this process, which saves starting Python each time, and return what it said."""
+    from fewlabels.cli import main
+
+    with redirect_stdout(StringIO()) as said, redirect_stderr(said):
+        status = main([str(word) for word in words])
+    if status:
+        raise SystemExit(said.getvalue())
+    return said.getvalue()
+
+
 def fresh(work, *arguments):
     """The result of a module's function, called in a new process."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
@@ -100,6 +113,11 @@ def median(costs):
 def rounded(value):
     """Two significant digits, and all the whole ones."""
     return f"{value:,.0f}" if value >= 9.95 else f"{value:.{min(4, 1 - int(f'{value:.1e}'.split('e')[1]))}f}"
+
+
+def heading(*names):
+    """Start a table, whose rows the caller prints. A name may hold several, with " | " between."""
+    print("", *table(" | ".join(names).split(" | "), ()), sep="\n")
 
 
 def table(header, rows):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from bag_data import load
+from measure import heading
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold, train_test_split
 
@@ -108,15 +109,13 @@ def main():
     parser.add_argument("--mixes", nargs="*", default=["colon_h5"])
     parser.add_argument("--raters", nargs="*", default=["musk2", "elephant"])
     options = parser.parse_args()
-    print("| Set | Instances | Bag labels | 40 instance labels | Both | Both beat either |\n" + "|---" * 6 + "|")
+    heading("Set | Instances | Bag labels | 40 instance labels | Both | Both beat either")
     for name in options.instances:
         instances(options.data, name, options.seeds)
-    print("\n| Set | Instance labels | Bag labels | Instances: AUC | Accuracy | Bags: AUC | Accuracy |")
-    print("|---" * 7 + "|")
+    heading("Set | Instance labels | Bag labels | Instances: AUC | Accuracy | Bags: AUC | Accuracy")
     for name in options.mixes:
         mixes(options.data, name, options.seeds)
-    print("\n| Set | AUC, vote | joint | Accuracy, vote | joint | Labels right, vote | joint | Joint AUC higher |")
-    print("|---" * 8 + "|")
+    heading("Set | AUC, vote | joint | Accuracy, vote | joint | Labels right, vote | joint | Joint AUC higher")
     for name in options.raters:
         raters(options.data, name, options.seeds)
 

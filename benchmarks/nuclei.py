@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from measure import heading
 from PIL import Image
 from scipy import ndimage
 from skimage.color import rgb2hed
@@ -75,8 +76,7 @@ def main(folder):
         cut = split_touching(mask)
         for name, method in METHODS.items():
             results[name].append(scores(method(pixels), mask, cut))
-    print("| Method | Precision | Recall | F1 | F1, uncut masks | Dice | F1 on the four tuning images |")
-    print("|---|---|---|---|---|---|---|")
+    heading("Method | Precision | Recall | F1 | F1, uncut masks | Dice | F1 on the four tuning images")
     for name, rows in results.items():
         tuning, held_out = np.mean(rows[::2], 0), np.mean(rows[1::2], 0)  # in the order of their names
         print(f"| {name} | {' | '.join(f'{value:.3f}' for value in (*held_out, tuning[2]))} |")

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+from measure import heading
 from platformdirs import user_cache_path
 from scipy.optimize import isotonic_regression
 from scipy.stats import gmean
@@ -127,7 +128,7 @@ def main():
         curves["`plan`"] = [our_curve("`plan`", table, seed, COSTS[SHOWN[-1] >= COSTS], args.audit) for seed in seeds]
         levels = isotonic_regression(np.mean(curves[BASELINE], axis=0)).x[np.isin(COSTS, MARKS)]
         heads = [f"Cost of {level:.1%}" for level in levels] + ["Over `plan`"] + [f"Accuracy at {at}" for at in SHOWN]
-        print(f"\n| {name} | " + " | ".join(heads) + " |\n" + "|---" * (len(heads) + 1) + "|")
+        heading(name, *heads)
         for way, runs in curves.items():
             costs = needed(runs, levels)
             ratio = gmean(np.minimum(costs, COSTS[-1]) / needed(curves["`plan`"], levels))

@@ -14,6 +14,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from measure import heading
 from platformdirs import user_cache_path
 
 from fewlabels import ActiveLearner, read_items, read_ratings
@@ -72,7 +73,7 @@ def main():
         return figures
 
     print("Planned, and in brackets evenly spread, by ratings an item.\n")
-    print("| Set | " + " | ".join(map(str, BUDGETS)) + " | crowd-kit at 5 |\n" + "|---" * (len(BUDGETS) + 2) + "|")
+    heading("Set", *map(str, BUDGETS), "crowd-kit at 5")
     for names in GROUPS.values():
         means = []
         for name in names:

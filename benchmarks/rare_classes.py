@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from measure import heading
 from table_data import read, split
 
 from fewlabels import ActiveLearner
@@ -42,8 +43,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=10)
     args = parser.parse_args()
-    print("| Table | Balanced accuracy | Accuracy | Members in the pool | Found at random | By default | By `--find` |")
-    print("|---" * 7 + "|")
+    heading("Table | Balanced accuracy | Accuracy | Members in the pool | Found at random | By default | By `--find`")
     for name in TABLES:
         table = read(args.data, name)
         sizes = np.bincount(table[1])

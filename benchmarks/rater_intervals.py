@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
+from measure import heading
 from scipy.special import ndtr, ndtri
 from sklearn.metrics import roc_auc_score
 
@@ -114,12 +115,8 @@ def line(name, runs, spec=".3f"):
     print(f"| {name} | {len(runs)} | {covered:.1%} | {width:{spec}} | {error:+{spec}} |", flush=True)
 
 
-def header(*names):
-    print(f"\n| {' | '.join(names)} |\n{'|---' * len(names)}|")
-
-
 def coverage(args, many):
-    header("Design", "Runs", "Covered", "Width", "Mean error")
+    heading("Design", "Runs", "Covered", "Width", "Mean error")
     for name, design in DESIGNS.items():
         if args.only in name:
             line(name, many(rater_run, design, share=design.runs))
@@ -156,7 +153,7 @@ def score_run(design, swayed, seed):
 
 
 def scores(args, many):
-    header("Design", "Runs", "AUC covered", "Width", "Mean error", "Sensitivity covered", "Mean error", "Naive error")
+    heading("Design", "Runs", "AUC covered", "Width", "Mean error", "Sensitivity covered", "Mean error", "Naive error")
     cases = {
         "4 readers, 100 cases": (Design(), 0),
         "3 poor raters, 1,000 cases": (Design(1000, 3, skill=(0.62, 0.75), runs=0.5), 0),
@@ -187,7 +184,7 @@ def pair_run(design, model, seed):
 
 
 def pairs(args, many):
-    header("Equal readers", "Runs", "p < 0.05: sensitivity", "specificity", "accuracy")
+    heading("Equal readers", "Runs", "p < 0.05: sensitivity", "specificity", "accuracy")
     equal = Design(skill=(0.82, 0.82))
     cases = {
         "4 readers, 100 cases": (equal, False),
@@ -203,7 +200,7 @@ def pairs(args, many):
 
 def gold(args, many):
     """Real raters, with 20 gold items of a class or more. Gold is itself a sample, so covering it is no exact test."""
-    header("Set", "Figures", "Covered", "Error", "Error against the consensus", "AUC: gold", "estimated", "naive")
+    heading("Set", "Figures", "Covered", "Error", "Error against the consensus", "AUC: gold", "estimated", "naive")
     for name in (
         "gastro2",
         "bluebird",
@@ -255,7 +252,7 @@ def gold_areas(consensus, folder, truth):
 
 def learned(args, many):
     """What `train` would say of a classifier that learnt from real raters, beside its accuracy by the gold."""
-    header("Set", "Accuracy: gold", "estimated", "naive")
+    heading("Set", "Accuracy: gold", "estimated", "naive")
     for name in ("gastro2", "gastro3", "music"):
         folder = args.data / "raters" / name
         consensus = Consensus(learner="logistic").fit(folder / "labels.csv", folder / "items.csv")
@@ -267,7 +264,7 @@ def learned(args, many):
 
 
 def speed(args, many):
-    header("Ratings", "CPU seconds for `raters_`")
+    heading("Ratings", "CPU seconds for `raters_`")
     rng = np.random.default_rng(0)
     item, rater = np.repeat(np.arange(200_000), 5), rng.integers(1000, size=10**6)
     right = rng.random(10**6) < rng.uniform(0.5, 0.9, 1000)[rater]

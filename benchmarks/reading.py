@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from measure import fresh, weighed
+from measure import fresh, heading, weighed
 
 from fewlabels.sources import read_items, read_ratings
 
@@ -35,7 +35,7 @@ def measure_ratings(dtype: type[pl.DataType]) -> str:
 
 
 def main() -> None:
-    print("| Input | fewlabels | polars, only reading |\n|---|---|---|")
+    heading("Input | fewlabels | polars, only reading")
     with TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             for suffix, plain in ((".parquet", pl.read_parquet), (".csv", pl.read_csv)):

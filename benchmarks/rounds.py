@@ -8,25 +8,17 @@ the same job with `--strategy random`.
 import argparse
 import json
 import shutil
-from contextlib import chdir, redirect_stdout
-from io import StringIO
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+from measure import command, heading
 from sklearn.model_selection import GroupShuffleSplit
-
-from fewlabels.cli import main as fewlabels
 
 SETS = ("tables/heart.csv", "tables/hypothyroid.csv", "tables/dcis_cells.parquet", "images/malaria")
 ROUNDS, BATCH = 5, 20
-
-
-def command(line):
-    with redirect_stdout(StringIO()):
-        if fewlabels(line.split()):
-            raise SystemExit(f"fewlabels {line} failed")
 
 
 def lay_out(source, seed):
@@ -54,11 +46,11 @@ def job(truth, pool, new, strategy, seed):
     Path(strategy).mkdir()
     for turn in range(ROUNDS):
         sheet, shared = f"{strategy}/round{turn}.csv", f"{pool} --labels {strategy} --seed {seed}"
-        command(f"suggest {shared} --strategy {strategy} -n {BATCH} --out {sheet}")
+        command(*f"suggest {shared} --strategy {strategy} -n {BATCH} --out {sheet}".split())
         pl.read_csv(sheet, infer_schema=False).with_columns(label=pl.col("id").replace_strict(truth)).write_csv(sheet)
         if pl.read_csv(f"{strategy}/*.csv", infer_schema=False)["label"].n_unique() > 1:
-            command(f"train {shared} --out {strategy}-model")
-    command(f"predict {strategy}-model/model.fewlabels {new} --out predicted.csv")
+            command(*f"train {shared} --out {strategy}-model".split())
+    command(*f"predict {strategy}-model/model.fewlabels {new} --out predicted.csv".split())
     predicted = pl.read_csv("predicted.csv", infer_schema=False)
     estimate = json.loads(Path(f"{strategy}-model/metrics.json").read_text())["accuracy"]
     return (predicted["id"].replace_strict(truth) == predicted["label"]).mean(), estimate
@@ -69,9 +61,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--seeds", type=int, default=10)
     args = parser.parse_args()
-    print(
-        "| Set | fewlabels | Its own estimate | Random labelling | Difference ± standard error |\n" + "|---" * 5 + "|"
-    )
+    heading("Set | fewlabels | Its own estimate | Random labelling | Difference ± standard error")
     for name in SETS:
         source, runs = (args.data / name).resolve(), []
         for seed in range(args.seeds):

@@ -13,7 +13,7 @@ import imagecodecs
 import numpy as np
 import polars as pl
 import tifffile
-from measure import FEWLABELS, process
+from measure import FEWLABELS, heading, process
 from PIL import Image
 
 STORED = 256
@@ -51,8 +51,8 @@ def main(data, side=50_000, tile=256):
         slide, out = Path(folder, "slide.tif"), Path(folder, "tiles.parquet")
         os.environ["FEWLABELS_CACHE"] = str(Path(folder, "cache"))
         share = write_slide(slide, side, data / "images" / "gleason" / "images")
-        print(f"{side:,} × {side:,} px, {slide.stat().st_size / 1e6:,.0f} MB on disk, {share:.0%} tissue.\n")
-        print("| `features` | Tiles | Time | Peak memory |\n|---|---|---|---|")
+        print(f"{side:,} × {side:,} px, {slide.stat().st_size / 1e6:,.0f} MB on disk, {share:.0%} tissue.")
+        heading("`features` | Tiles | Time | Peak memory")
         for name in ("First run", "Again"):
             cost = process(*FEWLABELS, "features", slide, "--tile", tile, "--out", out)
             tiles = pl.scan_parquet(out).select(pl.len()).collect().item()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
+from measure import heading
 from table_data import GROUPS, read, split
 
 from fewlabels import ActiveLearner
@@ -33,8 +34,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--jobs", type=int, default=-1)
     args = parser.parse_args()
-    print("| Table | Told to stop | At labels, median | Points that twice the labels gain | The same where not told |")
-    print("|---" * 5 + "|")
+    heading("Table | Told to stop | At labels, median | Points that twice the labels gain | The same where not told")
     for name in sorted(name for names in GROUPS.values() for name in names):
         table = read(args.data, name)
         told, labels, gain = np.array(Parallel(args.jobs)(delayed(run)(table, seed) for seed in range(args.seeds))).T

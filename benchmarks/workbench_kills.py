@@ -15,6 +15,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from measure import heading
 from workbench_served import caller, generated, served
 
 from fewlabels.project import Project
@@ -55,8 +56,7 @@ def main():
                 torn = sum(len(batch.labels) != 3 for batch in batches)
             lost |= acknowledged - rows.keys()
             twice |= {row for row, times in rows.items() if times > 1}
-    print("| Kills | Labels acknowledged | Lost | Requests sent again | Counted twice | Half written |")
-    print("|---|---|---|---|---|---|")
+    heading("Kills | Labels acknowledged | Lost | Requests sent again | Counted twice | Half written")
     print(f"| {rounds} | {len(acknowledged):,} | {len(lost)} | {retried} | {len(twice)} | {torn} |")
 
 

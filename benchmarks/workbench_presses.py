@@ -11,6 +11,7 @@ import csv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from measure import heading
 from workbench_browser import opened, wait_for_fit
 
 from fewlabels.project import Project, create_project
@@ -108,7 +109,7 @@ def main():
     with (folder / "truth.csv").open(newline="", encoding="utf-8") as file:
         truth = {row["id"]: row["label"] for row in csv.DictReader(file)}
     parts, right = run(folder / "images", truth, options.warm_up)
-    print("| Part | Labels | Presses and clicks | For each label |\n|---|---|---|---|")
+    heading("Part | Labels | Presses and clicks | For each label")
     for part, (labels, presses) in parts.items():
         print(f"| {part.capitalize()} | {labels:,} | {presses:,} | {presses / labels:.3f} |")
     print(f"\n{right:,} of the {len(truth):,} items have the right label.")
