@@ -42,10 +42,15 @@ def bounded(value: float, influence: Floats, units: Ints, most: float) -> Figure
     variance, t = spread(influence, units)
     n = min(most, value * (1 - value) / variance) if variance > 1e-18 and 0 < value < 1 else most
     n *= (stdtrit(max(1, len(units) - 1), 0.975) / t) ** 2
-    right, wrong = value * n, (1 - value) * n
-    low = float(betaincinv(right, wrong + 1, 0.025)) if right > 1e-9 else 0.0
-    high = float(betaincinv(right + 1, wrong, 0.975)) if wrong > 1e-9 else 1.0
-    return Figure(value, low, high)
+    low, high = clopper_pearson(np.array(value * n), np.array((1 - value) * n))
+    return Figure(value, float(low), float(high))
+
+
+def clopper_pearson(right: Floats, wrong: Floats, tail: float = 0.025, least: float = 1e-9) -> tuple[Floats, Floats]:
+    """The exact interval for a share, from counts that need not be whole. A count under `least` may be none at all."""
+    low = betaincinv(np.maximum(right, least), wrong + 1, tail)
+    high = betaincinv(right + 1, np.maximum(wrong, least), 1 - tail)
+    return np.where(right < least, 0.0, low), np.where(wrong < least, 1.0, high)
 
 
 def share(hits: Floats, weights: Floats, units: Ints) -> Figure | None:
