@@ -1,5 +1,7 @@
 """Results do not depend on the order of rows, or on what classes and raters are called."""
 
+from dataclasses import astuple
+
 import numpy as np
 import polars as pl
 import pytest
@@ -12,6 +14,7 @@ from fewlabels.raters import Consensus
 
 CLASSES, RATERS = ["blast", "lymph", "mono"], ["Ann", "Bo", "Cy"]
 CHANGES = {"rows": {"shuffle": True}, "classes": {"classes": ["z", "x", "y"]}, "raters": {"raters": ["R", "Q", "P"]}}
+EVERY_CHANGE = {name: value for change in CHANGES.values() for name, value in change.items()}
 changes = pytest.mark.parametrize("change", list(CHANGES))
 
 
@@ -98,9 +101,47 @@ def test_the_plan(change):
 def test_the_estimate(change, opinions):
     plain, changed = (told(1, opinions=opinions, **more).estimate() for more in ({}, CHANGES[change]))
     assert plain.accuracy > 0.5
-    noise = 0.03 if opinions > 1 and change != "rows" else 1e-3  # of the sampler for a panel's true labels
     for figure in ("accuracy", "low", "high"):
-        assert getattr(changed, figure) == pytest.approx(getattr(plain, figure), abs=noise)
+        assert getattr(changed, figure) == pytest.approx(getattr(plain, figure), abs=1e-6)
+
+
+def rated(k, *, classes=CLASSES, raters=RATERS, shuffle=False, opinions=3):
+    """A study of 60 items with uneven raters, gold for a few items, a prior for one rater, and a score."""
+    rng, truth = np.random.default_rng(0), np.arange(60) % k
+    item, rater = np.divmod(np.arange(60 * opinions), opinions)
+    said = (truth[item] + (rng.random(len(item)) < 0.1 + 0.1 * rater) * rng.integers(1, k, len(item))) % k
+    chance = rng.dirichlet(np.ones(k), 60) * 0.7 + 0.3 * np.eye(k)[truth]
+    scores = {"id": range(60), **{f"p_{classes[code]}": chance[:, code] for code in range(k)}}
+    labels = pl.DataFrame({"id": item, "rater": np.take(raters, rater), "label": np.take(classes, said)})
+    consensus = Consensus(positive=classes[1] if k == 2 else None, priors={raters[0]: (8, 2)} if opinions > 2 else None)
+    gold = {i: classes[truth[i]] for i in range(4)}
+    return consensus.fit(labels[rng.permutation(len(labels))] if shuffle else labels, gold=gold), scores
+
+
+@pytest.mark.parametrize(("k", "opinions"), [(2, 3), (3, 3), (3, 2)])
+def test_every_figure_of_a_reader_study(k, opinions):
+    def figures(classes=CLASSES, raters=RATERS, **more):
+        found, scores = rated(k, classes=classes, raters=raters, opinions=opinions, **more)
+        order = [found.classes_.tolist().index(name) for name in classes[:k]]
+        tested, gap = found.evaluate(scores), found.compare(raters[0], "model", scores=scores)["accuracy"]
+        matrices = [found.confusion(name)[:, 2:].to_numpy().reshape(k, k, 3) for name in raters[:opinions]]
+        each = [tested.accuracy, gap, found.agreement_.fleiss_kappa, *(tested.by_class[code].auc for code in order)]
+        parts = [found.proba_[np.argsort(found.ids_)][:, order], *(matrix[order][:, order] for matrix in matrices)]
+        return np.concatenate([*parts, *map(astuple, each)], axis=None)
+
+    np.testing.assert_allclose(figures(**EVERY_CHANGE), figures(), atol=1e-5)
+
+
+@pytest.mark.parametrize("change", ["rows", "raters"])
+def test_the_bias_and_noise_of_measurements(change):
+    def figures(raters=RATERS, shuffle=False):
+        rng, (item, rater) = np.random.default_rng(0), np.divmod(np.arange(120), 3)
+        said = rng.normal(size=40)[item] + 0.2 * rater + rng.normal(0, 0.3, 120)
+        labels = pl.DataFrame({"id": item, "rater": np.take(raters, rater), "label": said})
+        table = Consensus().fit(labels[rng.permutation(120)] if shuffle else labels).raters_
+        return [table.row(by_predicate=pl.col("rater") == name)[1:] for name in raters]
+
+    np.testing.assert_allclose(figures(**CHANGES[change]), figures(), rtol=1e-6)
 
 
 def test_sensitivity_is_for_the_disease_however_it_sorts():

@@ -98,7 +98,7 @@ def test_nothing_is_claimed_that_the_ratings_cannot_show():
 def test_the_positive_class_may_be_named_and_priors_follow_it():
     table, priors = panel([0.9, 0.8, 0.7], n=80)[0], {7: {"sensitivity": (91, 11)}}
     first, last = (Consensus(positive=name, priors=priors).fit(table).raters_ for name in (0, None))
-    assert first["sensitivity"][:3].to_numpy() == pytest.approx(last["specificity"][:3].to_numpy(), abs=0.03)
+    assert first["sensitivity"][:3].to_numpy() == pytest.approx(last["specificity"][:3].to_numpy(), abs=1e-5)
     assert (first["sensitivity"][3], last["sensitivity"][3]) == pytest.approx((0.9, 0.9))
 
 

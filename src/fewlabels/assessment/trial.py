@@ -13,6 +13,7 @@ from fewlabels.core.folds import cross_fit, folds
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
 from fewlabels.core.scale import Scale
+from fewlabels.raters.vote import sole_leader
 
 if TYPE_CHECKING:
     from fewlabels.raters.evaluation import Marking
@@ -108,7 +109,7 @@ class Training:
         With `first`, the models see only so many of the labels, less their own fold.
         """
         items, rows, tested = self.items, self.rows, self.positions(sample.rows[sample.answered])
-        strata = None if self.scale.kind == "continuous" else self.truth.argmax(axis=1)
+        strata = None if self.scale.kind == "continuous" else sole_leader(self.truth)
         # While labels are few, each fold's loss of them shows as gloom in the estimate.
         n_folds = 20 if sample.method == "audit" and first is None and len(rows) < _FEW_LABELS else None
         if items.across is not None:  # each fit also learns from the other level, at ten times the cost

@@ -1,12 +1,13 @@
 """How often each rater is right, for labels that are classes."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from fewlabels.core.arrays import Bools, Floats, Ints
-from fewlabels.raters.resampling import Figures
+from fewlabels.raters.resampling import Figures, is_among
 from fewlabels.raters.study import Study
 
 _NEGLIGIBLE, _USELESS = 0.1, 0.25  # of informedness
@@ -25,12 +26,13 @@ class RaterAccuracy:
         self._item, self._rater, self._label = item[item >= 0], blind.rater, blind.label.astype(np.intp)
         self._ordinal, self._k = blind.scale.kind == "ordinal", truths.n_classes
         self._stated = study.stated
+        self._sensitivities: dict[bytes, Figures] = {}
         self.checked = np.bincount(self._rater, minlength=len(blind.raters))
-        self._rated = self._matrix(np.ones(len(blind), bool))
+        self._rated = self._counting(self._rater, len(self.checked))
 
-    def _matrix(self, kept: Bools) -> sparse.csr_array:
-        """Raters by items, counting some of the ratings."""
-        places, shape = (self._rater[kept], self._item[kept]), (len(self.checked), len(self._truths.rows))
+    def _counting(self, row: Ints, n_rows: int, kept: Bools | slice = slice(None)) -> sparse.csr_array:
+        """A matrix with a column for each item, which counts each of the `kept` ratings in its `row`."""
+        places, shape = (row[kept], self._item[kept]), (n_rows, len(self._truths.rows))
         return sparse.csr_array((np.ones(len(places[0]), np.float32), places), shape=shape)
 
     def _imagined(self, cells: Bools) -> Floats:
@@ -39,25 +41,37 @@ class RaterAccuracy:
             counts[rater] = stated[cells].sum()
         return counts
 
-    def chance(self, answers: Bools, classes: Bools) -> Figures:
-        """How often each rater gives one of the `answers`, for items that are truly of one of the `classes`."""
-        said = self._matrix(answers[self._label])
+    def _shares(self, said: sparse.csr_array, rated: sparse.csr_array, classes: Bools, stated: Any) -> Figures:
+        """Row by row, the counts of `said` over those of `rated`, on the items that are truly of the `classes`."""
 
         def tally(truth: Ints, weights: Floats) -> tuple[Floats, Floats]:
-            members = weights * classes[truth]
-            return said @ members, self._rated @ members
+            members = weights * is_among(truth, classes)
+            return said @ members, rated @ members
 
-        stated = self._imagined(np.outer(classes, answers)), self._imagined(np.outer(classes, ~answers))
         return self._truths.shares(tally, self._truths.belief @ classes, stated)
+
+    def sensitivity(self, classes: Bools) -> Figures:
+        """How often each rater names one of the `classes`, for items that are truly of one of them."""
+        if (key := classes.tobytes()) not in self._sensitivities:
+            said = self._counting(self._rater, len(self.checked), classes[self._label])
+            stated = self._imagined(np.outer(classes, classes)), self._imagined(np.outer(classes, ~classes))
+            self._sensitivities[key] = self._shares(said, self._rated, classes, stated)
+        return self._sensitivities[key]
+
+    def answers(self, rater: int, true: int) -> Figures:
+        """How often a rater gives each answer, for items of one class."""
+        said, rated = self._counting(self._label, self._k, self._rater == rater), self._rated[[rater] * self._k]
+        stated = self._stated.get(rater, np.zeros((self._k, self._k)))[true]
+        return self._shares(said, rated, np.arange(self._k) == true, (stated, stated.sum() - stated))
 
     def operating(self, positive: Bools) -> tuple[Figures, Figures]:
         """Sensitivity and specificity, when some of the classes are taken as positive."""
-        return self.chance(positive, positive), self.chance(~positive, ~positive)
+        return self.sensitivity(positive), self.sensitivity(~positive)
 
-    @cached_property
+    @property
     def recall(self) -> list[Figures]:
         """The sensitivity for each class: the diagonal of the confusion matrices."""
-        return [self.chance(own, own) for own in np.eye(self._k, dtype=bool)]
+        return [self.sensitivity(own) for own in np.eye(self._k, dtype=bool)]
 
     @cached_property
     def accuracy(self) -> Figures:
@@ -80,7 +94,7 @@ class RaterAccuracy:
         np.add.at(counts, self._label[own], self._truths.belief[self._item[own]])
         return counts.T + self._stated.get(rater, 0)
 
-    @cached_property
+    @property
     def _cuts(self) -> list[tuple[Figures, Figures]]:
         return [self.operating(np.arange(self._k) > cut) for cut in range(self._k - 1)]
 
@@ -104,7 +118,7 @@ class RaterAccuracy:
         down, up = (overlap * np.sqrt(np.sum(np.square(end - value), axis=0, where=seen)) for end in (low, high))
         return Figures(*(np.clip(x / terms, -1, 1) for x in (total, total - down, total + up)))
 
-    @property
+    @cached_property
     def spammer_score(self) -> Floats:
         """How much the answers depend on the truth, from 0 for a guess to 1 (Raykar and Yu 2012).
 
@@ -114,10 +128,7 @@ class RaterAccuracy:
         if self._k <= 2 or self._ordinal:
             return self.informedness.value**2
         cells, cell = np.unique(self._rater.astype(np.intp) * self._k + self._label, return_inverse=True)
-        rater, ones = cells // self._k, np.ones(len(cell))
-        counts = (
-            sparse.csr_array((ones, (cell, self._item)), (len(cells), len(self._truths.belief))) @ self._truths.belief
-        )
+        rater, counts = cells // self._k, self._counting(cell, len(cells)) @ self._truths.belief
         totals = self._rated @ self._truths.belief
         seen = totals >= 0.5
         rows = counts * (seen / np.maximum(totals, 0.5))[rater]

@@ -47,12 +47,13 @@ def agreement(ratings: Ratings, units: Ints | None = None) -> Agreement:
     (0.467, 0.533)
     """
     blind, width = ratings[~ratings.gold & ~ratings.hinted], max(len(ratings.raters), 1)
-    pairs = np.unique(blind.target.astype(np.int64) * width + blind.rater)
-    blind = blind[np.bincount(pairs // width, minlength=len(ratings.ids))[blind.target] > 1]
+    pairs, pair = np.unique(blind.target.astype(np.int64) * width + blind.rater, return_inverse=True)
+    shared = np.bincount(pairs // width, minlength=len(ratings.ids)) > 1
+    rows, kept = np.flatnonzero(shared), shared[blind.target]
+    blind, pair = blind[kept], pair[kept]
     if not len(blind) or np.ptp(blind.label) == 0:
-        return Agreement(None, None, len(np.unique(blind.target)))
-    rows, item = np.unique(blind.target, return_inverse=True)
-    pair = np.unique(item.astype(np.int64) * width + blind.rater, return_inverse=True)[1]
+        return Agreement(None, None, len(rows))
+    item = (shared.cumsum() - 1)[blind.target]
     weight = 1 / np.bincount(pair)[pair]
     raters, groups = np.bincount(item, weight).astype(float).round(), rows if units is None else units[rows]
 
@@ -86,5 +87,5 @@ def _distance(kind: Kind, label: Ints | Floats, weight: Floats, within: Ints) ->
     if kind == "categorical":
         cell = np.unique(within.astype(np.int64) * (label.max() + 1) + label, return_inverse=True)[1]
         return total[within] - np.bincount(cell, weight)[cell]
-    squared = np.square(label - (np.bincount(within, weight * label) / total)[within])
+    squared = np.square(label - np.bincount(within, weight * label)[within] / total[within])
     return total[within] * squared + np.bincount(within, weight * squared)[within]

@@ -9,7 +9,7 @@ import numpy as np
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.errors import count
 from fewlabels.core.scale import Scale
-from fewlabels.raters.resampling import Difference, Truths
+from fewlabels.raters.resampling import Difference, Truths, is_among
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def paired(
 
     def among(classes: Bools) -> Difference | None:
         def tally(truth: Ints, weights: Floats) -> tuple[Floats, Floats]:
-            members = weights[both] * classes[truth[both]]
+            members = weights[both] * is_among(truth[both], classes)
             return np.sum(members * np.take_along_axis(gaps[both], truth[both], axis=1), axis=0), members.sum(axis=0)
 
         return truths.difference(tally, both * (belief @ classes))

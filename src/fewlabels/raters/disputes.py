@@ -1,12 +1,13 @@
 """The items on which raters disagree, for somebody to adjudicate."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Floats, Ints
+from fewlabels.core.arrays import Ints
 from fewlabels.core.ids import IdIndex, id_key
-from fewlabels.raters.study import Study
+from fewlabels.raters.study import Study, by_name
 from fewlabels.raters.vote import as_given
 
 _NAMED = 8
@@ -38,15 +39,15 @@ def disputes(study: Study) -> Disputes:
     rows = rows[disputed]
     rows = rows[np.lexsort((IdIndex(ratings.ids[rows]).lots("disputes"), -split[disputed], -doubt[disputed].round(9)))]
 
-    ratings = ratings[np.lexsort((ratings.rater, ratings.target))]
-    first = np.searchsorted(ratings.target, np.arange(n + 1)).tolist()
     names, classes = list(map(id_key, ratings.raters.tolist())), list(map(str, ratings.scale.classes))
+    ratings = ratings[np.lexsort((ratings.label, np.argsort(by_name(ratings.raters))[ratings.rater], ratings.target))]
+    first = np.searchsorted(ratings.target, np.arange(n + 1)).tolist()
 
-    def said(raters: Ints, labels: Ints | Floats) -> str:
+    def said(raters: list[int], labels: list[Any]) -> str:
         if not classes:
-            return "; ".join(f"{names[j]}: {x:.6g}" for j, x in zip(raters.tolist(), labels.tolist(), strict=True))
+            return "; ".join(f"{names[j]}: {x:.6g}" for j, x in zip(raters, labels, strict=True))
         by_class: dict[int, list[str]] = {}
-        for j, label in zip(raters.tolist(), labels.tolist(), strict=True):
+        for j, label in zip(raters, labels, strict=True):
             by_class.setdefault(label, []).append(names[j])
         counted = len(raters) > _NAMED or not any(names[j] for j in raters)
         return "; ".join(
@@ -55,4 +56,5 @@ def disputes(study: Study) -> Disputes:
         )
 
     spans = (slice(first[row], first[row + 1]) for row in rows.tolist())
-    return Disputes(rows, [said(ratings.rater[span], ratings.label[span]) for span in spans])
+    raters, labels = ratings.rater.tolist(), ratings.label.tolist()
+    return Disputes(rows, [said(raters[span], labels[span]) for span in spans])

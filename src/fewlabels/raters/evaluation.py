@@ -12,7 +12,7 @@ from fewlabels.core.intervals import Figure
 from fewlabels.core.results import ClassResult
 from fewlabels.core.roc import roc
 from fewlabels.core.scale import Scale
-from fewlabels.raters.resampling import Truths
+from fewlabels.raters.resampling import Truths, is_among
 from fewlabels.raters.study import Scores
 
 
@@ -127,7 +127,7 @@ class Marking:
         steps = sparse.csr_array((self.weights, (step, np.arange(n))), (step.max() + 1, n))
 
         def tally(truth: Ints, weights: Floats) -> tuple[Floats, Floats]:
-            positive = weights * classes[truth]
+            positive = weights * is_among(truth, classes)
             negative = weights - positive
             (found, missed), (false, spared) = (self.weights * [called, ~called] @ x for x in (positive, negative))
             rise, run = steps @ positive, steps @ negative

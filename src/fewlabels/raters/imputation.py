@@ -14,6 +14,7 @@ from scipy.special import ndtr, ndtri
 
 from fewlabels.core.arrays import Bools, Floats, Ints
 from fewlabels.core.compiled import kernel
+from fewlabels.raters.vote import TIE
 
 _OWN = {0.0: 0.4, 0.2: 0.2, 0.45: 0.15, 0.7: 0.15, 0.92: 0.1}
 """What a rater's own correlation may be, each with its chance beforehand."""
@@ -151,7 +152,7 @@ class Sampler:
         raters, votes = self._voices[0], 0.1 * self._start
         times = np.maximum(np.bincount(raters.voice, minlength=len(raters.stated)), 1)
         agreeing = np.bincount(raters.voice, self._start[raters.item, raters.answer], len(times)) / times
-        suspect = agreeing > np.median(agreeing)
+        suspect = agreeing > np.median(agreeing) + TIE
         np.add.at(votes, (raters.item, raters.answer), ~suspect[raters.voice])
         return votes**2, 0.8 * suspect[:, None, None]
 

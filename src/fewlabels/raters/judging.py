@@ -9,12 +9,14 @@ import numpy as np
 from fewlabels.core.answers import Answers
 from fewlabels.core.arrays import Floats
 from fewlabels.core.errors import InputError
+from fewlabels.core.folds import cross_fit, folds
 from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings, rater_key
 from fewlabels.core.scale import Kind
 from fewlabels.raters.evidence import Evidence
 from fewlabels.raters.methods import checked_method
 from fewlabels.raters.priors import Priors
+from fewlabels.raters.vote import sole_leader
 from fewlabels.tables import table_like
 
 if TYPE_CHECKING:
@@ -127,8 +129,9 @@ class Judging:
 
     @cached_property
     def _out_of_fold(self) -> Floats:
-        from fewlabels.raters.scores import cross_fitted
-
         if self.evidence_.learner is None or self.items_ is None:
             raise InputError("There are no scores to test. Give some (--scores), or features to learn from (--items).")
-        return cross_fitted(self.evidence_, self.items_, self.kind_ != "continuous", self.random_state)
+        rows, belief = self.evidence_.rows, self.evidence_.belief
+        strata = None if self.kind_ == "continuous" else sole_leader(belief)
+        parts = folds(self.items_, rows, strata=strata, seed=self.random_state)
+        return cross_fit(self.evidence_.learner, self.items_, rows, belief, parts, "Testing the classifier")

@@ -6,7 +6,7 @@ from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.folds import cross_fit, folds
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
-from fewlabels.raters.vote import leaders
+from fewlabels.raters.vote import sole_leader
 
 _MANY_ROWS = 3000
 
@@ -20,10 +20,7 @@ class OutOfFold:
 
     def __init__(self, learner: Learner, items: Items, rows: Ints, first: Floats | None, seed: int) -> None:
         self._learner, self._items, self._rows = learner, items, rows
-        strata = None
-        if first is not None:
-            leading = leaders(first)
-            strata = np.where(leading.sum(axis=1) == 1, leading.argmax(axis=1), -1)
+        strata = None if first is None else sole_leader(first)
         self._parts = list(folds(items, rows, strata=strata, n_folds=5 if len(rows) < _MANY_ROWS else 3, seed=seed))
 
     def predict(self, belief: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """How good each rater is, and any classifier beside them."""
 
-import re
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fewlabels.core.arrays import Floats, Ints, Values
+from fewlabels.core.arrays import Ints, Values
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ratings import rater_key
@@ -17,7 +16,7 @@ from fewlabels.raters.comparison import Comparison, calls, paired
 from fewlabels.raters.evaluation import Evaluation, Marking
 from fewlabels.raters.measuring import RaterErrors
 from fewlabels.raters.resampling import Scenario, Truths
-from fewlabels.raters.study import Scores, Study
+from fewlabels.raters.study import Scores, Study, by_name
 
 MODEL = "model"
 _MOST_CLASSES_LISTED = 20
@@ -42,10 +41,8 @@ class Quality:
 
     @cached_property
     def listed(self) -> Ints:
-        """The raters who have ratings or a prior, in order of name, with 2 before 10."""
-        raters = [j for j, times in enumerate(self.given) if times or j in self.study.stated]
-        keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), rater_key(name)) for name in self.names.tolist()]
-        return np.array(sorted(raters, key=keys.__getitem__), np.intp)
+        """The raters who have ratings or a prior, in order of name."""
+        return np.array([j for j in by_name(self.names) if self.given[j] or j in self.study.stated], np.intp)
 
     @cached_property
     def accuracy(self) -> RaterAccuracy:
@@ -120,13 +117,12 @@ class Quality:
 
     def confusion(self, name: Any) -> dict[str, Any]:
         """A rater's confusion matrix, as a table with a row for each true class and answer."""
-        rater, each = self.position(name), np.eye(len(self.check_classes()), dtype=bool)
-        cells = [self.accuracy.chance(answer, true)[rater] for true in each for answer in each]
-        figures: Floats = np.array([[np.nan] * 3 if cell is None else list(vars(cell).values()) for cell in cells])
+        rater, k = self.position(name), len(self.check_classes())
+        rows = [self.accuracy.answers(rater, true).columns("chance") for true in range(k)]
         return {
-            "truth": np.repeat(self.scale.values, len(each)),
-            "answer": np.tile(self.scale.values, len(each)),
-            **dict(zip(("chance", "chance_low", "chance_high"), figures.T, strict=True)),
+            "truth": np.repeat(self.scale.values, k),
+            "answer": np.tile(self.scale.values, k),
+            **{column: np.concatenate([row[column] for row in rows]) for column in rows[0]},
         }
 
     def check_classes(self) -> tuple[Any, ...]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
-from fewlabels.core.arrays import Floats, Ints
-from fewlabels.core.intervals import Figure, effective_size
+from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.intervals import Figure, clopper_pearson, effective_size
 
 Tally = Callable[[Ints, Floats], tuple[Floats, Floats]]
 """From classes and weights, each of shape (items, draws), to weighted hits and totals with the draws last."""
@@ -91,11 +91,15 @@ class Truths:
         places[self.rows] = np.arange(len(self.rows))
         return places[rows]
 
+    @cached_property
+    def _weights(self) -> Floats:
+        """Each item's weight in each draw, which is its group's."""
+        shape = (self.units.max(initial=0) + 1, max(scenario.draws.shape[1] for scenario in self.scenarios))
+        return np.random.default_rng(self.seed).standard_exponential(shape, np.float32)[self.units]
+
     def _resampled(self, tally: Tally) -> Iterator[tuple[Scenario, Floats, Floats]]:
         for scenario in self.scenarios:
-            shape = (self.units.max(initial=0) + 1, scenario.draws.shape[1])
-            weights = np.random.default_rng(self.seed).standard_exponential(shape, np.float32)[self.units]
-            hits, totals = tally(scenario.draws, weights)
+            hits, totals = tally(scenario.draws, self._weights[:, : scenario.draws.shape[1]])
             yield scenario, hits.astype(float), totals.astype(float)
 
     def _plain(self, tally: Tally) -> tuple[Floats, Floats]:
@@ -129,10 +133,9 @@ class Truths:
             right, wrong = share * size + stated[0], (1 - share) * size + stated[1]
             if scenario is self.scenarios[0]:
                 value = np.where(right + wrong > 0, _ratio(right, right + wrong), share)
-            tail = TAIL / scenario.plausibility
             # Less than one expected miss is no proof that there is any.
-            low = np.minimum(low, np.where(right < 0.999, 0, betaincinv(right + 1e-9, wrong + 1, tail)))
-            high = np.maximum(high, np.where(wrong < 0.999, 1, betaincinv(right + 1, wrong + 1e-9, 1 - tail)))
+            ends = clopper_pearson(right, wrong, TAIL / scenario.plausibility, least=0.999)
+            low, high = np.minimum(low, ends[0]), np.maximum(high, ends[1])
         empty = totals + stated[0] + stated[1] < 0.05
         return Figures(*(np.where(empty, np.nan, x) for x in (value, np.minimum(low, value), np.maximum(high, value))))
 
@@ -153,6 +156,16 @@ class Truths:
             below = max(below, scenario.plausibility * stdtr(freedom, -mean / error))
             above = max(above, scenario.plausibility * stdtr(freedom, mean / error))
         return Difference(value, max(low, -1.0), min(high, 1.0), float(min(1.0, 2 * below, 2 * above)))
+
+
+def is_among(truth: Ints, classes: Bools) -> Bools:
+    """`classes[truth]`, by a few comparisons, which are many times quicker than looking each draw up."""
+    if 2 * classes.sum() > len(classes):
+        return ~is_among(truth, ~classes)
+    found = np.zeros(truth.shape, bool)
+    for code in np.flatnonzero(classes).tolist():
+        found |= truth == code
+    return found
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:

@@ -71,9 +71,9 @@ def scenarios(
 
     tried = _faithful(tried)
 
-    # Independence leads unless the ratings speak against it by more than the chains' own noise.
+    # Independence leads unless the ratings speak against it by more than the noise in the gap between two runs.
     leaders = [a for a in tried if may_lead or a.level is not None]
-    best = max(leaders, key=lambda a: a.fit + (1 + 2 * a.noise) * (a.level == 0))
+    best = max(leaders, key=lambda a: a.fit + (1 + 2 * 2**0.5 * a.noise) * (a.level == 0))
     main, steps = tried[0] if independent else best, list(_LEVELS)
     found = [Scenario(main.draws, main.level)]
     for other in tried:

@@ -1,4 +1,4 @@
-"""The scores to be tested: a classifier's from a table, a new reader's labels, or the learner's own."""
+"""The scores to be tested: a classifier's from a table or an array, or a new reader's labels."""
 
 from typing import Any
 
@@ -7,25 +7,14 @@ import polars as pl
 
 from fewlabels.core.arrays import Floats, Ints, Values
 from fewlabels.core.errors import InputError, count, listing
-from fewlabels.core.folds import cross_fit, folds
 from fewlabels.core.ids import IdIndex
-from fewlabels.core.items import Items
 from fewlabels.core.ratings import Ratings
 from fewlabels.core.scale import Scale, code_labels
-from fewlabels.raters.evidence import Evidence
 from fewlabels.raters.study import Scores
 from fewlabels.tables import Table, read_table
 from fewlabels.tables.frames import to_polars
 from fewlabels.tables.headers import is_index
 from fewlabels.tables.numbers import parse_numbers
-
-
-def cross_fitted(evidence: Evidence, items: Items, classes: bool, seed: int) -> Floats:
-    """Predictions by fresh learners for the targets that each has not seen."""
-    rows, belief = evidence.rows, evidence.belief
-    parts = folds(items, rows, strata=belief.argmax(axis=1) if classes else None, seed=seed)
-    assert evidence.learner is not None
-    return cross_fit(evidence.learner, items, rows, belief, parts, "Testing the classifier")
 
 
 def read_scores(source: Any, ratings: Ratings, rated: Ints, positive: int | None, threshold: float | None) -> Scores:

@@ -1,25 +1,20 @@
-"""What the truth might be, given the ratings, any gold, and any score that is under test."""
+"""What raters and scores are judged on: the ratings, any gold, the groups and the priors."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+import re
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fewlabels.core.arrays import Bools, Floats, Ints
+from fewlabels.core.arrays import Bools, Floats, Ints, Values, scramble
 from fewlabels.core.ids import IdIndex
-from fewlabels.core.intervals import effective_size
-from fewlabels.core.ratings import Ratings
-from fewlabels.raters.imputation import Sampler, Voices
+from fewlabels.core.ratings import Ratings, rater_key
+from fewlabels.raters.drawing import draw_truths
 from fewlabels.raters.priors import Priors, pseudo_counts
-from fewlabels.raters.resampling import Scenario, Truths
-from fewlabels.raters.scenarios import scenarios
-from fewlabels.raters.vote import as_given
+from fewlabels.raters.resampling import Truths
 
 _FEWEST, _LEAST_SHARE = 10, 0.02  # of items that can settle a dispute
-_MOST_CHANCES, _MOST_OWN = 1_000_000, 600  # cells of all the confusion matrices: to be drawn, and with own correlations
-_SMALL_PANEL = 20
-_TO_A_STEP = 12  # items, for each pair of a class called and a runner-up
-_LEARNT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +71,9 @@ class Study:
     @cached_property
     def opinions(self) -> Ints:
         """How many different raters saw each of `ratings.ids` with no hint."""
-        pairs = np.unique(self.blind.target.astype(np.int64) * len(self.ratings.raters) + self.blind.rater)
-        return np.bincount(pairs // len(self.ratings.raters), minlength=len(self.belief))
+        width = len(self.ratings.raters)
+        pairs = np.sort(self.blind.target.astype(np.int64) * width + self.blind.rater)
+        return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // width, minlength=len(self.belief))
 
     @cached_property
     def stated(self) -> dict[int, Floats]:
@@ -85,9 +81,28 @@ class Study:
         return pseudo_counts(self.priors, self.ratings)
 
     @cached_property
+    def _lots(self) -> NDArray[np.uint64]:
+        """A hash of the id of each rated target."""
+        lots, rated = np.zeros(len(self.belief), np.uint64), np.flatnonzero(np.bincount(self.ratings.target))
+        lots[rated] = IdIndex(self.ratings.ids[rated]).lots("truths")
+        return lots
+
+    @cached_property
+    def class_order(self) -> Ints:
+        """The classes by a hash of the items to which each was given, so that names play no part. Grades stay put."""
+        ratings, k = self.ratings, self.belief.shape[1]
+        if ratings.scale.kind == "ordinal":
+            return np.arange(k)
+        return np.argsort(_totals(ratings.label, self._lots[ratings.target], k), kind="stable")
+
+    @cached_property
     def rank(self) -> Ints:
-        """Each rater's place in an order that does not depend on that of the rows."""
-        return np.argsort(np.argsort(IdIndex(self.ratings.raters).lots("raters")))
+        """Each rater's place by a hash of their ratings. A name only parts raters who said just the same."""
+        blind, names = self.blind, self.ratings.raters
+        said = blind.label if blind.scale.kind == "continuous" else np.argsort(self.class_order)[blind.label]
+        marks = scramble(self._lots[blind.target] + said.astype(np.float64).view(np.uint64))
+        stated = [self.stated[j].sum() if j in self.stated else 0 for j in range(len(names))]
+        return np.argsort(np.lexsort((IdIndex(names).lots("raters"), stated, _totals(blind.rater, marks, len(names)))))
 
     def checked(self, scored: Bools | bool = False) -> tuple[Ints, Ints, bool]:
         """The targets with gold or a second opinion, their groups from 0, and whether they identify the raters.
@@ -96,7 +111,7 @@ class Study:
         """
         voices = self.opinions + scored
         rows = np.flatnonzero((voices > 1) | self.has_gold)
-        rows = rows[np.argsort(IdIndex(self.ratings.ids[rows]).lots("truths"))]
+        rows = rows[np.argsort(self._lots[rows])]
         _, first, units = np.unique(self.units[rows], return_index=True, return_inverse=True)
         voices[self.blind.target[np.isin(self.blind.rater, list(self.stated))]] += 1
         settled = int(((voices > 2) | self.has_gold)[rows].sum())
@@ -110,106 +125,17 @@ class Study:
 
     def given(self, scores: Scores | None) -> Truths:
         """Plausible truths, with a score as one more rater. Leaving the score out would understate its worth."""
-        scored = np.zeros(len(self.belief), bool)
-        scored[[] if scores is None else scores.rows] = True
-        rows, units, identified = self.checked(scored)
-        k = self.belief.shape[1]
-        start = self.belief[rows] * (np.bincount(self.ratings.label, minlength=k) > 0)
-        known = np.where(self.has_gold[rows], start.argmax(axis=1), -1)
-        truths = Truths(rows, units, k, [], identified, bool(len(rows)) and bool((known >= 0).all()), self.seed)
-        item = truths.positions(self.blind.target)
-        blind, item = self.blind[item >= 0], item[item >= 0]
-        draws = int(np.clip(1.2e7 // max(len(rows), 1), 60, 400))
-
-        def fixed(truth: Ints) -> Scenario:
-            return Scenario(np.broadcast_to(np.where(known < 0, truth, known)[:, None], (len(rows), draws)))
-
-        # Each item's first rater, or its last, might be the one who is always right.
-        extremes = []
-        for sign in () if identified else (1, -1):
-            order = np.lexsort((blind.label, sign * self.rank[blind.rater]))
-            truth = np.zeros(len(rows), np.int16)
-            truth[item[order]] = blind.label[order]
-            extremes.append(fixed(truth))
-        if (known >= 0).all() or k < 2:
-            return replace(truths, scenarios=[fixed(np.zeros(len(rows), np.int16))])
-        opinion = start.copy()
-        if scores is not None and scores.taught is not None:
-            place = truths.positions(scores.rows)
-            opinion[place[place >= 0]] = scores.taught[place >= 0]
-        if scores is not None and not identified:
-            given = self.ratings[truths.positions(self.ratings.target) >= 0]
-            opinion = as_given(truths.positions(given.target), given.label, given.gold, len(rows), k)
-        if (scores is not None and not identified) or len(self.rank) * k * k > _MOST_CHANCES:
-            return replace(truths, scenarios=[_from_belief(opinion, draws, self.seed), *extremes], identified=False)
-        found = self._sampled(truths, blind, start, known, scores, draws)
-        if scores is not None:
-            found = _with_plain(found, _from_belief(opinion, draws, self.seed), scores.taught is not None)
-        return replace(truths, scenarios=found + extremes)
-
-    def _sampled(
-        self, truths: Truths, blind: Ratings, start: Floats, known: Ints, scores: Scores | None, draws: int
-    ) -> list[Scenario]:
-        """Run the chains: many and long for a small study, and one short one for a million ratings."""
-        item, rows, units, k = truths.positions(blind.target), truths.rows, truths.units, truths.n_classes
-        stated = np.zeros((len(self.rank), k, k))
-        for rater, counts in self.stated.items():
-            stated[self.rank[rater]] = counts
-        ordered = k == 2 or self.ratings.scale.kind == "ordinal"
-        voices = [Voices(item, self.rank[blind.rater], blind.label.astype(np.intp), np.arange(k), ordered, stated)]
-        if scores is not None:
-            voices.append(_as_voice(scores, truths.positions(scores.rows), start, ordered))
-        work = (len(item) + 4 * len(rows) + 30 * len(self.rank) * k) * k
-        chains, sweeps = int(np.clip(1e5 // work, 2 if work < 2e6 else 1, 8)), int(np.clip(6e7 // work, 50, 150))
-        run = partial(
-            Sampler(voices, start, known, units).run, chains=chains, sweeps=sweeps, draws=draws, seed=self.seed
-        )
-        r = len(self.rank)
-        own = r + len(voices) > 4 and r * k * k <= _MOST_OWN and len(item) >= 20 * r
-        may_lead = r <= _SMALL_PANEL and (k == 2 or not ordered)
-        return scenarios(run, len(voices), own, may_lead, self.independent)
+        return draw_truths(self, scores)
 
 
-def _with_plain(found: list[Scenario], plain: Scenario, taught: bool) -> list[Scenario]:
-    """Allow for a score that repeats the raters' mistakes. It then tells nothing more, and the `plain` truths hold.
-
-    A model that raters taught always may. Where they are seen to share mistakes, its figures lie halfway.
-    """
-    best, shared = found[0], found[0].correlation != 0
-    if not taught:
-        return [*found, replace(plain, plausibility=_LEARNT)] if shared else found
-    if not shared:
-        return [*found, plain]
-    half = min(best.draws.shape[1], plain.draws.shape[1])
-    return [replace(best, draws=np.hstack([best.draws[:, :half], plain.draws[:, :half]])), *found, plain]
+def by_name(raters: Values) -> list[int]:
+    """The raters' positions in order of name, with 2 before 10."""
+    keys = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), rater_key(name)) for name in raters.tolist()]
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def _from_belief(belief: Floats, draws: int, seed: int) -> Scenario:
-    lots = np.random.default_rng(seed).random((len(belief), draws), np.float32)
-    drawn = np.zeros(lots.shape, np.int16)
-    for edge in belief.cumsum(axis=1).T[:-1]:
-        drawn += lots >= edge[:, None]
-    return Scenario(drawn)
-
-
-def _as_voice(scores: Scores, item: Ints, belief: Floats, ordered: bool) -> Voices:
-    """A score as a rater whose answer is the class called, the runner-up, and how surely. It may have any shape."""
-    k, kept = belief.shape[1], item >= 0
-    proba, called, item = scores.proba[kept], scores.called[kept], item[kept]
-    sureness, choice = proba[np.arange(len(item)), called], called * k
-    if ordered:
-        sureness = proba @ np.arange(k) if scores.single is None else scores.single[kept]
-    elif len(item) >= _TO_A_STEP * k * (k - 1):
-        rivals = np.where(called[:, None] == np.arange(k), -np.inf, proba)
-        sureness, choice = sureness - rivals.max(axis=1), choice + rivals.argmax(axis=1)
-    # Steps hold equal parts of the classes taken alike, so that a rare class is told apart as finely as a common one.
-    mass = belief[item] @ (1 / np.maximum(belief[item].sum(axis=0), 1)) + 1e-12
-    steps = int(np.clip(np.sqrt(effective_size(mass) * k / 2), 4, 12 * k)) if len(item) else 1
-    step = np.zeros(len(item), np.intp)
-    for here in (np.flatnonzero(choice == code) for code in np.unique(choice)):
-        rank = np.unique(sureness[here], return_inverse=True)[1]
-        held = np.bincount(rank, mass[here])
-        step[here] = ((held.cumsum() - held / 2) / held.sum() * max(1, round(steps * held.sum() / mass.sum())))[rank]
-    used, answer = np.unique(choice * (steps + 1) + step, return_inverse=True)
-    ordered, stated = ordered and len(used) > 1, np.zeros((1, k, len(used)))
-    return Voices(item, np.zeros(len(item), np.intp), answer, used // (steps + 1) // k, ordered, stated)
+def _totals(codes: Ints, marks: NDArray[np.uint64], n: int) -> NDArray[np.uint64]:
+    """The sum of the marks with each code. Whole numbers that wrap around add up the same in any order."""
+    totals = np.zeros(n, np.uint64)
+    np.add.at(totals, codes, marks)
+    return totals

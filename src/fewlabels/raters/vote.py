@@ -51,6 +51,12 @@ def leaders(belief: Floats) -> Bools:
     return belief >= belief.max(axis=1, keepdims=True, initial=0) - TIE
 
 
+def sole_leader(belief: Floats) -> Ints:
+    """The likeliest class of each target, or −1 for a tie, which would else go by the classes' names."""
+    leading = leaders(belief)
+    return np.where(leading.sum(axis=1) == 1, leading.argmax(axis=1), -1)
+
+
 def hardened(belief: Floats) -> Floats:
     """All of the belief on the likeliest class, or shared evenly in a tie.
 
