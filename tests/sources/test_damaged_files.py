@@ -110,6 +110,20 @@ def odd_matlab(_, rng):
     return file.getvalue() if rng.random() < 0.8 else flipped(file.getvalue(), rng)
 
 
+def plain_matlab():
+    """With no compression, no checksum stands between a damaged byte and scipy's compiled reader."""
+    cells = np.empty((2, 2), object)
+    cells[:] = [[np.eye(2), 0], [np.ones((3, 2)), 1]]
+    savemat(file := io.BytesIO(), {"data": cells})
+    return file.getvalue()
+
+
+def test_a_matlab_element_of_no_known_type_is_refused(tmp_path):
+    (tmp_path / "bags.mat").write_bytes(plain_matlab().replace(b"\x09\0\0\0\x20", b"\x09\x7f\0\0\x20"))
+    with pytest.raises(InputError, match="is damaged"):
+        read_items(tmp_path / "bags.mat")
+
+
 def workbook():
     book = openpyxl.Workbook()
     book.create_sheet("notes").append(["Read me"])
@@ -146,6 +160,7 @@ def pools(tmp_path_factory):
             ("places.csv", PLACES, retyped, "tiles"),
             ("bags.arff", ARFF, retyped, None),
             ("bags.mat", None, odd_matlab, None),
+            ("plain.mat", plain_matlab(), flipped, None),
             ("a.geojson", GEOJSON, regrown, "tiles"),
             ("studio.json", STUDIO, regrown, "tiles"),
             ("min.json", STUDIO_MIN, regrown, "cells"),

@@ -1,5 +1,8 @@
 """Bags in MATLAB files: a cell array with a row for each bag, or a PRTools dataset."""
 
+import io
+import struct
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,9 @@ _REMEDY = (
     "is a matrix with a row for each instance. Then run save('bags.mat', 'data', '-v7'). Or write a CSV file with "
     "the columns bag and label, and one for each feature."
 )
+_MATRIX, _COMPRESSED, _SPARSE, _COMPLEX = 14, 15, 5, 8
+_KINDS = {*range(1, 8), 9, *range(12, 19)}
+"""From MathWorks' MAT-File Format, tables 1-1 and 1-3."""
 
 
 def read_matlab(path: Path) -> Raw:
@@ -26,8 +32,10 @@ def read_matlab(path: Path) -> Raw:
     from scipy.io.matlab import MatlabOpaque
 
     try:
-        with path.open("rb") as file:
-            variables = {name: value for name, value in loadmat(file).items() if not name.startswith("__")}
+        data = path.read_bytes()
+        if data[124:128] == b"\0\1IM":
+            _check_elements(memoryview(data)[128:], padded=False)
+        variables = {name: value for name, value in loadmat(io.BytesIO(data)).items() if not name.startswith("__")}
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except Exception as error:  # scipy raises errors of many kinds for a damaged file
@@ -44,6 +52,30 @@ def read_matlab(path: Path) -> Raw:
         return _from_cells(value, path) if _is_cells(value) else _from_dataset(value.flat[0], path)
     except (ValueError, TypeError, IndexError) as error:
         raise InputError(f"The bags in {path} cannot be read: {error}. {_REMEDY}") from error
+
+
+def _check_elements(data: memoryview, padded: bool) -> None:
+    """Refuse elements whose types or sizes make no sense. scipy trusts them, and would end the process."""
+    elements = []
+    while len(data):
+        kind, size = struct.unpack_from("<II", data)
+        if kind >> 16:  # a small element, with its size and its value inside the tag
+            kind, size = kind & 0xFFFF, 0
+        body = data[8 : 8 + size]
+        if kind not in _KINDS or len(body) < size:
+            raise ValueError("a damaged element")
+        if kind == _COMPRESSED:
+            _check_elements(memoryview(zlib.decompress(body)), padded=False)
+        elif kind == _MATRIX and size:
+            _check_elements(body, padded=True)
+        elements.append((kind, body))
+        data = data[8 + size + (-size % 8 if padded else 0) :]
+    if padded:
+        form, flags = elements[0][1][:2]
+        parts = (3 if form == _SPARSE else 1) + bool(flags & _COMPLEX)
+        nested = any(kind in (_MATRIX, _COMPRESSED) for kind, _ in elements)
+        if 4 <= form <= 15 and (nested or len(elements) != 3 + parts):  # text and numbers: flags, shape, name, values
+            raise ValueError("a damaged matrix")
 
 
 def _is_cells(value: Any) -> bool:
