@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +42,20 @@ def test_serving_a_folder_again_carries_on_unless_its_options_differ(run, monkey
     assert "other options" in run("serve t.csv --seed 1", fails=True)
     with Project("t.csv-project") as project:
         assert list(project.log.classes.names.values()) == ["x", "y"]
+
+
+def test_inviting_and_importing_load_no_learner(run):
+    Path("t.csv").write_text("id,size\na,1\nb,2\n")
+    Path("labels.csv").write_text("id,label\na,x\nb,y\n")
+    run("new study t.csv")
+    program = """
+import sys
+from fewlabels.cli import main
+assert main(["invite", "study", "Ann"]) == 0 and "polars" not in sys.modules
+assert main(["import", "study", "labels.csv"]) == 0
+print({"scipy", "numba", "sklearn", "matplotlib"} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).endswith("set()\n")
 
 
 def test_a_network_goes_with_its_project(run):

@@ -82,6 +82,12 @@ def test_labels_are_exported_with_no_model_and_an_older_model_goes(project, tmp_
     assert pl.read_csv(out / "labels.csv")["label"].to_list() == ["a", "a"]
 
 
+def test_an_item_cannot_be_given_a_second_group(project):
+    import_labels(project, {"id": ["i000"], "label": ["a"], "group": ["p1"]})
+    with pytest.raises(InputError, match="has one group"):
+        import_labels(project, {"id": ["i000"], "label": ["b"], "group": ["p2"]})
+
+
 def test_export_leaves_a_labels_file_of_the_users_alone(project, tmp_path):
     (tmp_path / "labels.csv").write_text("id,label\ni000,a\n")
     with pytest.raises(InputError, match="would be lost"):

@@ -11,8 +11,6 @@ from fewlabels.core.outputs import whole_folder
 from fewlabels.project.folder import Project
 from fewlabels.project.learning import Snapshot
 
-_OF_A_FIT = ("model.fewlabels", "predictions.csv", "metrics.json", "report.html", "raters.csv")
-
 
 def write_labels(path: Path, now: Snapshot) -> None:
     """Write the labels that stand, as a labels file that gives `train` all that the project knows of them."""
@@ -49,10 +47,11 @@ def export_project(project: Project, out: str | os.PathLike[str], smooth: float 
     ...     export_project(project, folder / "results")[-1]
     'There is no model: There are no labels yet.'
     """
-    from fewlabels.report.training import earlier_results, write_training
+    from fewlabels.report.training import OF_A_LEVEL, earlier_results, write_training
 
     out, now = Path(out), Snapshot.of(project)
-    stale = [*map(out.joinpath, _OF_A_FIT), *earlier_results(out)] if _exported_before(out / "labels.csv") else []
+    of_a_fit = [out / name for name in ("model.fewlabels", *OF_A_LEVEL)]
+    stale = [*of_a_fit, *earlier_results(out)] if _exported_before(out / "labels.csv") else []
     # First, so that no fault in the fit can keep the labels from their owner. An earlier fit would not match them.
     with whole_folder(out, stale) as draft:
         write_labels(draft / "labels.csv", now)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fewlabels.core.answers import Level
+from fewlabels.core.arrays import Ints
 from fewlabels.core.errors import InputError, count
 from fewlabels.project.folder import Project, checksum
 from fewlabels.project.importing import import_own_labels
@@ -79,7 +80,8 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
     same_way = {"recipe": old.recipe} if before["images"] else {}
     new, kept = write_items(project.folder, images.path if source is None and images else source, reading, **same_way)
     try:
-        total = _join(project, old, before, new, kept)
+        again = old.index.find(new.ids)
+        total = _join(project, old, before, new, kept, again[again >= 0])
         with project.log.writing():
             if project.log.settings["items"] != before:
                 raise InputError("Another command has changed the project's items meanwhile. Try again.")
@@ -91,7 +93,7 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
             project.folder.joinpath(Path(unused["file"]).name).unlink()
     import_own_labels(project, new)
     notes = new.notes if before["images"] else ()  # such as files that could not be read
-    added = int((old.index.find(new.ids) < 0).sum())
+    added = int((again < 0).sum())
     gone = f" Left out {count(len(old) + added - total, 'item')} whose files are gone." * (len(old) + added > total)
     return " ".join([f"Took in {count(added, 'new item')}.{gone} The project has {total:,}.", *notes])
 
@@ -107,8 +109,13 @@ def _moved(before: dict[str, Any], source: Any) -> dict[str, Any]:
     return options
 
 
-def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", kept: dict[str, Any]) -> int:
-    """Add to the new file the rows that must not go: a table's, and those of images with a label. Count all."""
+def _join(
+    project: Project, old: "Items", before: dict[str, Any], new: "Items", kept: dict[str, Any], replaced: Ints
+) -> int:
+    """Add to the new file the rows that must not go: a table's, and those of images with a label. Count all.
+
+    `replaced` has the old rows that the new file has too.
+    """
     import polars as pl
 
     from fewlabels.sources import read_items
@@ -116,7 +123,7 @@ def _join(project: Project, old: "Items", before: dict[str, Any], new: "Items", 
 
     path = project.folder / kept["file"]
     earlier, later = pl.read_parquet(project.file(before["file"])), pl.read_parquet(path)
-    stays = pl.Series(new.index.find(old.ids) < 0)
+    stays = pl.repeat(True, len(old), eager=True).scatter(replaced, False)
     if differing := (set(earlier.columns) ^ set(later.columns)) - {"label", "rater", "group", "bag"}:
         raise InputError(
             f"The columns of {new.source} are not those of the project's items, such as {min(differing)!r}. Give "

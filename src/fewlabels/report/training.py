@@ -19,7 +19,7 @@ from fewlabels.sources.folders import is_ours
 from fewlabels.tables import write_table
 
 _ORIGINS = {Selected.GIVEN: "given", Selected.CHOSEN: "chosen by the strategy", Selected.AUDIT: "drawn for the audit"}
-_OF_A_LEVEL = ("predictions.csv", "metrics.json", "report.html", "raters.csv")
+OF_A_LEVEL = ("predictions.csv", "metrics.json", "report.html", "raters.csv")
 
 
 def level_folder(folder: Path, level: Level) -> Path:
@@ -31,7 +31,7 @@ def earlier_results(folder: Path) -> list[Path]:
     """The maps, the raters' table and the second level's results that an earlier run left."""
     inner = [level_folder(folder, level) for level in Level]
     inner = [each for each in inner if (each / "metrics.json").is_file()]
-    tables = [each / name for each in inner for name in _OF_A_LEVEL if (each / name).is_file()]
+    tables = [each / name for each in inner for name in OF_A_LEVEL if (each / name).is_file()]
     if all((folder / name).is_file() for name in ("metrics.json", "raters.csv")) and is_ours(folder / "raters.csv"):
         tables.append(folder / "raters.csv")
     return [*tables, *(path for each in (folder, *inner) for path in earlier_maps(each))]
@@ -41,7 +41,7 @@ def planned_results(folder: Path, loop: ActiveLearner) -> list[Path]:
     """The files that `write_training` may write, but for the maps. Finding them needs no fit."""
     views, paths = [loop.at(level) for level in loop.levels], [folder / "model.fewlabels"]
     for second, view in enumerate(views):
-        names = [name for name in _OF_A_LEVEL if name != "raters.csv" or _is_panel(views)]
+        names = [name for name in OF_A_LEVEL if name != "raters.csv" or _is_panel(views)]
         names += [SCORES] if view.items.instances is not None else [COUNTS] * (view.items.places is not None)
         paths += map((level_folder(folder, view.items.level) if second else folder).joinpath, names)
     return paths
