@@ -1,11 +1,12 @@
 """The Hoeffding tree: a decision tree that grows from a stream."""
 
+import math
 from typing import Any
 
 import numpy as np
-from scipy.special import entr, ndtr
 
-from fewlabels.core.arrays import Floats
+from fewlabels.core.arrays import Bools, Floats
+from fewlabels.core.compiled import kernel
 from fewlabels.learners.base import SummaryLearner
 from fewlabels.learners.naive_bayes import no_moments, posterior, with_rows
 from fewlabels.learners.settings import check_number
@@ -66,27 +67,28 @@ class HoeffdingTree(SummaryLearner):
         while waiting:
             at, rows = waiting.pop()
             arrived = np.cumsum(weights[rows])
-            start = 0
+            start, runs = 0, []
             while start < len(rows) and "feature" not in (leaf := self.nodes_[at]):
                 due = self.grace - leaf["since"] + (arrived[start - 1] if start else 0)
                 stop = max(start, int(np.searchsorted(arrived, due - 1e-9))) + 1
                 run = features[rows[start:stop]], targets[rows[start:stop]]
-                self._judge(leaf, *run)
+                runs.append((leaf["then"], *run))
                 _fill(leaf, *run)
                 if stop <= len(rows):
                     self._try_split(at)
                 start = stop
-            if start < len(rows):
+            if "feature" not in self.nodes_[at]:  # a leaf that has split has no use for its lead
+                self.nodes_[at]["lead"] += sum(self._lead(*run) for run in runs if run[0])
+            elif start < len(rows):
                 branch, rows = self.nodes_[at], rows[start:]
                 right = features[rows, branch["feature"]] > branch["threshold"]
                 waiting += [(branch["left"], rows[~right]), (branch["left"] + 1, rows[right])]
 
-    def _judge(self, leaf: Node, features: Floats, targets: Floats) -> None:
-        if leaf["then"]:
-            moments, counts = leaf["then"]
-            known = np.flatnonzero(counts)
-            said = known[posterior(moments, counts, known, features, self.smoothing).argmax(axis=1)]
-            leaf["lead"] += float((targets[np.arange(len(said)), said] - targets[:, counts.argmax()]).sum())
+    def _lead(self, then: list[Any], features: Floats, targets: Floats) -> float:
+        moments, counts = then
+        known = np.flatnonzero(counts)
+        said = known[posterior(moments, counts, known, features, self.smoothing).argmax(axis=1)]
+        return float((targets[np.arange(len(said)), said] - targets[:, counts.argmax()]).sum())
 
     def _try_split(self, at: int) -> None:
         leaf = self.nodes_[at]
@@ -94,17 +96,14 @@ class HoeffdingTree(SummaryLearner):
         total = leaf["counts"].sum()
         if leaf["counts"].max() > (1 - _LEAST_SHARE) * total or leaf["low"].size == 0:
             return
-        thresholds, sides, gains = _candidates(leaf)
-        feature, place = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[feature, place] == -np.inf:
-            return
-        runner_up = np.delete(gains, feature, axis=0).max(initial=-np.inf)
-        span = np.log2(np.count_nonzero(leaf["counts"]))
-        bound = span * np.sqrt(np.log(1 / self.delta) / (2 * total))
-        if gains[feature, place] - runner_up > bound or bound < self.tie:
-            threshold = float(thresholds[feature, place])
-            self.nodes_[at] = {"feature": int(feature), "threshold": threshold, "left": len(self.nodes_)}
-            self.nodes_ += [_leaf(counts.copy(), len(gains)) for counts in sides[:, :, feature, place]]
+        weight, mean, squares = (leaf["moments"][name] for name in ("weight", "mean", "squares"))
+        thresholds, sides, left = _candidates(weight, mean, squares, leaf["low"], leaf["high"])
+        feature, (best, runner_up, *_) = int(left.argmin()), [*np.sort(left)[:2].tolist(), math.inf]
+        span = math.log2(np.count_nonzero(leaf["counts"]))
+        bound = span * math.sqrt(math.log(1 / self.delta) / (2 * total))
+        if best < math.inf and (runner_up - best > bound or bound < self.tie):
+            self.nodes_[at] = {"feature": feature, "threshold": float(thresholds[feature]), "left": len(self.nodes_)}
+            self.nodes_ += [_leaf(counts.copy(), len(left)) for counts in sides[feature]]
 
     def _proba(self, features: Floats) -> Floats:
         proba = np.zeros((len(features), len(self.seen_)))
@@ -138,11 +137,7 @@ def _leaf(counts: Floats, n_features: int) -> Node:
 def _fill(leaf: Node, features: Floats, targets: Floats) -> None:
     added = targets.sum(axis=0)
     low, high = leaf["low"].copy(), leaf["high"].copy()
-    for label in np.flatnonzero(added):
-        members = features[targets[:, label] > 0]
-        if leaf["moments"]["weight"][label] > 0:
-            members = np.vstack([members, low[label], high[label]])
-        low[label], high[label] = members.min(axis=0), members.max(axis=0)
+    _widen(low, high, leaf["moments"]["weight"] > 0, features, targets)
     leaf.update(
         counts=leaf["counts"] + added,
         moments=with_rows(leaf["moments"], features, targets),
@@ -152,23 +147,51 @@ def _fill(leaf: Node, features: Floats, targets: Floats) -> None:
     )
 
 
-def _candidates(leaf: Node) -> tuple[Floats, Floats, Floats]:
-    """Evenly spaced thresholds for each feature, the class weights on their two sides, and their gains.
+@kernel
+def _widen(low: Floats, high: Floats, seen: Bools, features: Floats, targets: Floats) -> None:
+    """Stretch each class's range over its rows."""
+    for row in range(len(features)):
+        for label in range(len(low)):
+            if targets[row, label] > 0:
+                for feature in range(features.shape[1]):
+                    value = features[row, feature]
+                    low[label, feature] = min(low[label, feature], value) if seen[label] else value
+                    high[label, feature] = max(high[label, feature], value) if seen[label] else value
+                seen[label] = True
 
-    The weights, of shape (2, classes, features, thresholds), come from each class's Gaussian.
+
+@kernel
+def _candidates(
+    weight: Floats, mean: Floats, squares: Floats, low: Floats, high: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For each feature, the best of some evenly spaced thresholds, the class weights on its sides, and the bits left.
+
+    The weights come from each class's Gaussian. A feature that cannot split the leaf leaves infinitely many bits.
     """
-    moments = leaf["moments"]
-    present = moments["weight"] > 0
-    thresholds = np.linspace(
-        leaf["low"][present].min(axis=0), leaf["high"][present].max(axis=0), _THRESHOLDS + 2, axis=1
-    )[:, 1:-1]
-    weight = moments["weight"][:, None, None]
-    deviation = np.sqrt(moments["squares"][..., None] / np.where(weight > 1, weight - 1, 1))
-    share = ndtr((thresholds - moments["mean"][..., None]) / np.maximum(deviation, 1e-100))
-    share[thresholds < leaf["low"][..., None]] = 0
-    share[thresholds >= leaf["high"][..., None]] = 1
-    sides = weight * np.stack([share, 1 - share])
-    sizes = sides.sum(axis=1)
-    after = (entr(sides).sum(axis=1) - entr(sizes)).sum(axis=0) / weight.sum()
-    gains = (entr(leaf["counts"] / leaf["counts"].sum()).sum() - after) / np.log(2)
-    return thresholds, sides, np.where(sizes.min(axis=0) > _LEAST_SHARE * weight.sum(), gains, -np.inf)
+    (k, d), total, present = mean.shape, weight.sum(), np.flatnonzero(weight > 0)
+    thresholds, sides, left, tried = np.zeros(d), np.zeros((d, 2, k)), np.full(d, np.inf), np.zeros((2, k))
+    for feature in range(d):
+        least, most = np.inf, -np.inf
+        for label in present:
+            least, most = min(least, low[label, feature]), max(most, high[label, feature])
+        for place in range(1, _THRESHOLDS + 1):
+            threshold, below, bits = least + place * ((most - least) / (_THRESHOLDS + 1)), 0.0, 0.0
+            for label in present:
+                share = 1.0 * (threshold >= high[label, feature])
+                if low[label, feature] <= threshold < high[label, feature]:
+                    variance = squares[label, feature] / (weight[label] - 1 if weight[label] > 1 else 1)
+                    share = math.erfc((mean[label, feature] - threshold) / max(math.sqrt(2 * variance), 1e-100)) / 2
+                tried[0, label], tried[1, label] = weight[label] * share, weight[label] * (1 - share)
+                below += tried[0, label]
+                bits += _bits(tried[0, label]) + _bits(tried[1, label])
+            bits = (bits - _bits(below) - _bits(total - below)) / total
+            if min(below, total - below) > _LEAST_SHARE * total and bits < left[feature]:
+                thresholds[feature], left[feature] = threshold, bits
+                for label in present:
+                    sides[feature, 0, label], sides[feature, 1, label] = tried[0, label], tried[1, label]
+    return thresholds, sides, left
+
+
+@kernel
+def _bits(weight: float) -> float:
+    return -weight * math.log2(weight) if weight > 0 else 0.0
