@@ -166,3 +166,14 @@ def test_a_question_in_two_sheets_counts_once(cells):
     with pytest.raises(InputError, match=r"new\.csv, row 3 .* other\.csv, row 3 .*rater column"):
         read_answers([new, sheet("other.csv", ["x", "x", "x"])])
     assert len(read_answers([new, sheet("other.csv", ["x", "x", "x"], rater="Bo")])) == 6
+
+
+def test_labels_that_say_na_do_not_hide_a_copy(cells, truth):
+    table, labels = cells.assign(flag=(truth == "fat").astype(int)), np.where(np.arange(150) < 60, truth, "NA")
+    assert "flag" not in read_items(table.assign(label=labels)).names
+    assert "flag" not in labelled(table, {"id": range(150), "label": labels}).items.names
+
+
+def test_an_older_label_that_is_no_exact_copy_is_named(cells, truth):
+    items = read_items(cells.assign(label=truth, oldLabel=np.r_[truth[:140], truth[:10]], subclass=cells.hue))
+    assert items.notes[-1].startswith("Used as features: 'oldLabel'.")

@@ -6,9 +6,12 @@ from math import exp, lgamma
 import polars as pl
 
 from fewlabels.core.spill import let_go
+from fewlabels.sources.roles import NO_LABEL
 from fewlabels.tables.table import Table
 
 A_COPY = "a copy of the label. If it is none, use --keep"
+
+LABEL_WORDS = {"label", "class", "target", "outcome", "truth", "diagnosis", "annotation"}
 
 FEW = 12
 """Fewer labels than this say nothing of a column that matches them, unless it has their very words."""
@@ -17,7 +20,7 @@ FEW = 12
 def label_copies(table: Table, given: pl.Series, inputs: Sequence[str]) -> Iterator[str]:
     """The columns that repeat the label, as it is or in a code of their own, more than chance would."""
     labels = given.str.to_lowercase()
-    known = labels.is_not_null().arg_true()
+    known = (~labels.is_in(NO_LABEL)).arg_true()
     labels = labels.gather(known)
     classes = labels.n_unique()
     if classes < 2:

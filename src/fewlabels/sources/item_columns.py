@@ -7,10 +7,11 @@ import polars as pl
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.items import Recipe
 from fewlabels.sources.columns import TINY
+from fewlabels.sources.copies import LABEL_WORDS
 from fewlabels.sources.raw import Raw, place_columns
 from fewlabels.sources.roles import SHEET_COLUMNS, Options, Roles, find_roles, index_column, is_sheet
 from fewlabels.tables.blocks import whole_of
-from fewlabels.tables.headers import COPY, SYNONYMS, UNNAMED, is_index, name_key
+from fewlabels.tables.headers import COPY, SYNONYMS, UNNAMED, is_index, words_in
 from fewlabels.tables.table import Table
 
 _MEASURED = re.compile(r"[<>-]?\d+[.,:/]\d")
@@ -75,7 +76,7 @@ def not_features(table: Table, roles: Roles, ignored: list[str]) -> dict[str, st
     return {name: why for name, why in reasons.items() if name not in roles.columns.values()}
 
 
-def notes_on(recipe: Recipe, left_out: dict[str, str], has_label: bool) -> list[str]:
+def notes_on(recipe: Recipe, left_out: dict[str, str]) -> list[str]:
     """What was left out and why, and what was kept but deserves a look."""
     by_reason: dict[str, list[str]] = {}
     for name, why in left_out.items():
@@ -91,8 +92,8 @@ def notes_on(recipe: Recipe, left_out: dict[str, str], has_label: bool) -> list[
             notes.append(f"Took column {name!r} as text, since {listing(typed, 2)} are not numbers of one kind.")
         if COPY in name:
             notes.append(f"More than one column is called {name.split(COPY)[0]!r}. Each is a feature.")
-        if has_label and name_key(name) in SYNONYMS["label"]:
-            notes.append(f"Column {name!r} is a feature. If it gives the label away, use --ignore.")
+    if telling := [step["name"] for step in recipe["steps"] if words_in(step["name"]) & LABEL_WORDS]:
+        notes.append(f"Used as features: {listing(telling)}. Leave out what gives the label away, with --ignore.")
     return notes
 
 

@@ -12,15 +12,14 @@ from fewlabels.core.errors import listing
 from fewlabels.core.ids import IdIndex, id_key
 from fewlabels.core.items import Items
 from fewlabels.sources.columns import feature_names, spelt_alike
-from fewlabels.sources.copies import A_COPY, FEW, chance_of_match, label_copies
-from fewlabels.sources.repeats import NO_LABEL
-from fewlabels.sources.roles import YES_NO
+from fewlabels.sources.copies import A_COPY, FEW, LABEL_WORDS, chance_of_match, label_copies
+from fewlabels.sources.roles import NO_LABEL, YES_NO
 from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import name_key, words_in
 from fewlabels.tables.table import Table
 
 _MANY, _PANEL, _UNLIKELY = 100, 20, 0.01
-_LABEL_WORDS = {"label", "class", "target", "y", "outcome", "truth", "gold", "answer", "diagnosis", "dx", "annotation"}
+_LABEL_WORDS = {*LABEL_WORDS, "y", "gold", "answer", "dx"}
 _CODES = {*YES_NO, "-1", "2"}
 _MATCHED = "Every label so far follows from"
 _AS_READ = "with the copies of the label"

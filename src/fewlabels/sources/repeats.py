@@ -13,8 +13,7 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import id_key, loose_key
 from fewlabels.core.ratings import rater_key
 from fewlabels.sources.columns import spelt_alike
-
-NO_LABEL = ("", "?", "skip")
+from fewlabels.sources.roles import NO_LABEL
 
 
 def not_yet_read(answers: Answers, earlier: Answers) -> Answers:

@@ -10,6 +10,7 @@ from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.columns import TINY
 from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import SYNONYMS, is_index, name_key, synonym_key
+from fewlabels.tables.numbers import GAPS
 from fewlabels.tables.table import Table
 
 Options = Mapping[str, str | None]
@@ -25,6 +26,7 @@ _ENDS_IN_ID = re.compile(r"[\s_.-][iI][dD]$|[a-z]I[dD]$")
 _KINDS_TOO = ("mouse", "rat", "animal", "individual", "volunteer")
 """A column with such a name may hold a strain or a species."""
 
+NO_LABEL = ["", "skip", *GAPS]
 YES_NO = ["0", "1", "y", "n", "yes", "no", "t", "f", "true", "false", "case", "control", "patient"]
 
 

@@ -107,7 +107,7 @@ def from_raw(raw: Raw, recipe: Recipe | None, options: Options, ignore: list[str
         recipe |= {"measured": raw.recipe} if raw.recipe else {}
         # Nobody chose the features of tiles, so those that go unused are no news.
         told = {name: why for name, why in left_out.items() if name in ignored or "slides" not in raw.recipe}
-        notes += notes_on(recipe, told, has_label=bool(label))
+        notes += notes_on(recipe, told)
         notes += [] if raw.ours else loose_groups(table, roles)
     elif recipe and (unknown := unknown_columns(recipe, table, match_columns(recipe, table, inputs))):
         notes.append(f"No value that the model knows is in {listing(unknown, 20)}. Check how they are filled in.")
