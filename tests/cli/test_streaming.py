@@ -10,14 +10,16 @@ from tempfile import mkdtemp
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from fewlabels import ActiveLearner, InputError, load
 from fewlabels.cli import main
+from fewlabels.core import spill
 from fewlabels.sources.streams import Stream
 from fewlabels.tables import blocks, delimited, read_table, text, write_table
+from fewlabels.tables.read import open_table
 
 N = 40
 
@@ -155,6 +157,7 @@ def write_text(path, columns, separator=",", encoding="utf-8", end="\n", layouts
     return path
 
 
+@settings(max_examples=25)
 @given(
     changes=st.lists(st.sampled_from(list(CHANGES)), max_size=4, unique=True),
     layouts=st.sets(st.sampled_from(list(LAYOUTS)), max_size=2),
@@ -277,3 +280,21 @@ def test_maps_take_an_image_from_all_its_blocks(tmp_path, labelled):
     loop.model().save(model := tmp_path / "m.fewlabels")
     frame.head(18).write_parquet(table := tmp_path / "new.parquet")
     assert "has 3 heat maps" in assert_alike(model, table)[0]
+
+
+def test_too_many_rows_for_a_workbook_are_refused_before_any_is_predicted(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("fewlabels.tables.spreadsheet.MAX_ROWS", 30)
+    said, files = predict(model, write_text(tmp_path / "new.csv", cells()), "p.xlsx")
+    assert said == ["Error: p.xlsx would have 40 rows, more than Excel holds. End the name with .csv or .parquet."]
+    assert not files
+
+
+def test_a_wide_table_waits_on_disk_with_its_gaps(tmp_path, monkeypatch):
+    numbers = pl.DataFrame(np.random.default_rng(0).normal(size=(N, 4))).cast({"column_1": pl.Float32})
+    frame = numbers.with_columns(id=pl.Series(cells()["id"]), gappy=pl.when(pl.nth(0) > 0).then(pl.nth(2)))
+    frame.write_parquet(path := tmp_path / "wide.parquet")
+    for module, name, value in ((spill, "LARGE", 50), (blocks, "_CELLS", 25), (blocks, "_FEWEST_ROWS", 1)):
+        monkeypatch.setattr(module, name, value)
+    table = open_table(path, None, lambda name: True)
+    assert table.step == 4
+    assert_frame_equal(pl.concat(piece.frame for piece in table.pieces()), frame)

@@ -37,6 +37,7 @@ def predict(
     """
     from fewlabels.cli.inputs import item_arguments, open_model, protect
     from fewlabels.cli.terminal import tell
+    from fewlabels.core.answers import Level
     from fewlabels.core.errors import count
     from fewlabels.core.outputs import whole_folder
     from fewlabels.core.workers import workers
@@ -61,6 +62,8 @@ def predict(
     rows, other_rows, maps, n_unusual = Spool(), Spool(), maps_for(trained, smooth), 0
     with workers(**vars(sharing)):
         stream = stream_for(trained, items, whole=is_h5ad(out), **item_arguments(reading))
+        if not is_h5ad(out) and trained.level == Level.ITEM:
+            check_table_path(out, stream.rows)
         with closing(predicted(trained, stream, partial(_on_reading, stream, smooth))) as blocks:
             for new, made, unusual in blocks:
                 rows.append(trained.table(new, made, unusual))

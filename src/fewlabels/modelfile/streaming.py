@@ -23,11 +23,12 @@ if TYPE_CHECKING:
     from fewlabels.modelfile.model import Model
 
 
-def stream_for(model: "Model", source: Any, **options: Any) -> Stream:
+def stream_for(model: "Model", source: Any, whole: bool = False, **options: Any) -> Stream:
     """A source in blocks that part no bag which the model judges. The options are those of `Stream`."""
     of_bags = model.at(Level.BAG)
     together = [] if of_bags is None else list({"bag", of_bags.recipe["bags"]["by"]})
-    return Stream(source, model.recipe, together, **options)
+    # The crops behind a features file are found by their row in all of it.
+    return Stream(source, model.recipe, together, whole or reads_pixels(model.learner), **options)
 
 
 def predicted(

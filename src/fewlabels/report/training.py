@@ -94,7 +94,7 @@ def _write_level(
     write_table(folder / "predictions.csv", columns)
     # The bags' maps come from the model of instances. Only classes of their own call for more.
     own_classes = items.instances is None and model.other is not None and model.other.scale != model.scale
-    mapped = leads or (whole and own_classes)
+    mapped = whole and (leads or own_classes)
     files = write_maps(folder, model, items, made, smooth=smooth * leads) if mapped else MapFiles(folder)
     assessment = loop.assess()
     origins = np.bincount(ratings.selected, minlength=len(Selected))

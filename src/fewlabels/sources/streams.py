@@ -61,6 +61,11 @@ class Stream:
         found = cells_of(read_items(table.take(0, 1), **{**self._options, "recipe": of_rows})).roles
         return [name for role in roles if (name := found.get(role))]
 
+    @property
+    def rows(self) -> int:
+        """How many rows the table has, or 0 if that shows only once it is read."""
+        return self._edges[-1]
+
     def __len__(self) -> int:
         return len(self._edges) - 1
 

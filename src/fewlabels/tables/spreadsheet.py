@@ -23,17 +23,20 @@ MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 CHOICES = "choices"
 
 
+def check_size(path: Path, rows: int, columns: int) -> None:
+    """Refuse a table that no worksheet holds."""
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        size = f"{rows:,} rows" if rows > MAX_ROWS else f"{columns:,} columns"
+        raise InputError(f"{path.name} would have {size}, more than Excel holds. End the name with .csv or .parquet.")
+
+
 @contextmanager
 def spreadsheet(path: Path, frame: pl.DataFrame, name: str = "table") -> Iterator[tuple[Any, Any]]:
     """Write the frame under a frozen header, and yield the workbook and its sheet for more.
 
     Text is written as text, so it never runs. What is later typed in a text column stays as typed.
     """
-    if frame.height > MAX_ROWS or frame.width > MAX_COLUMNS:
-        raise InputError(
-            f"{path.name} would have {frame.height:,} rows and {frame.width:,} columns, more than Excel "
-            "holds. End the name with .csv or .parquet."
-        )
+    check_size(path, frame.height, frame.width)
     book = xlsxwriter.Workbook(path, {"tmpdir": str(path.parent)})
     sheet = book.add_worksheet(name)
     heading = book.add_format({"bold": True, "bottom": 1, "bg_color": "#EEF1F5"})

@@ -21,8 +21,8 @@ _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _GROUP_CELLS = 2**21
 
 
-def check_table_path(path: str | os.PathLike[str]) -> None:
-    """Refuse a name under which no table can be written. Call it before long work.
+def check_table_path(path: str | os.PathLike[str], rows: int = 0) -> None:
+    """Refuse a name under which no table, of so many rows, can be written. Call it before long work.
 
     >>> check_table_path("predictions.csv")
     """
@@ -30,6 +30,10 @@ def check_table_path(path: str | os.PathLike[str]) -> None:
         raise InputError(f"{path} is a folder. Give the name of a file for the output.")
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise InputError(f"Cannot write a table as {path}. End the name with .csv, .tsv, .xlsx or .parquet.")
+    if rows and Path(path).suffix.lower() == ".xlsx":
+        from fewlabels.tables.spreadsheet import check_size
+
+        check_size(Path(path), rows, 0)
 
 
 def write_table(
@@ -58,7 +62,7 @@ def write_frames(
     path: str | os.PathLike[str], parts: Spool | list[pl.DataFrame], metadata: dict[str, str] | None = None
 ) -> None:
     """Write one or more frames as one table. Only a workbook needs them in memory together."""
-    check_table_path(path)
+    check_table_path(path, parts.height if isinstance(parts, Spool) else 0)
     suffix = Path(path).suffix.lower()
     empty = pl.concat([part.clear() for part in parts], how="diagonal_relaxed")
 
