@@ -110,7 +110,7 @@ def compare(
     comparison.check_out(out)
     protect([out / "curves.csv", out / "wins.csv"], *data, reading.meta, files.gold, *label_paths(files))
 
-    sets, columns = [], [files.labels_column] if files.labels_column else []
+    sets, columns = [], [files.columns.labels_column] if files.columns.labels_column else []
     settings = vars(protocol) | team
     settings["random_state"] = settings.pop("seed")
     with workers(**vars(sharing)):

@@ -62,14 +62,7 @@ def label_paths(files: LabelFiles) -> list[Path]:
 
 def _label_arguments(files: LabelFiles, meta: Path | None) -> dict[str, Any]:
     """The keywords of `read_answers`."""
-    return {
-        "besides": [path for path in (meta, files.gold) if path is not None],
-        "id_column": files.labels_id_column,
-        "label_column": files.labels_column,
-        "rater_column": files.rater_column,
-        "layout": files.layout,
-        "sheet": files.labels_sheet,
-    }
+    return {"besides": [path for path in (meta, files.gold) if path is not None], **files.columns.keywords()}
 
 
 def _label_sources(files: LabelFiles, items: Items) -> list[Any]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
@@ -75,17 +75,13 @@ class ItemOptions:
     embed: Annotated[str | None, _IMAGES] = None
 
 
-@Parameter(name="*", group=Group("Labels", sort_key=1))
+@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class LabelFiles:
-    """Where the labels are.
+class LabelColumns:
+    """How the labels files are laid out.
 
     Parameters
     ----------
-    labels
-        Filled-in sheets or other labels files, or a folder of them. By default, the items' own label column.
-    gold
-        Labels that are known to be right, such as biopsies.
     layout
         long has a row for each label; wide has a column for each rater. By default, whichever fits.
     labels_id_column
@@ -98,13 +94,37 @@ class LabelFiles:
         The worksheet that holds the labels.
     """
 
-    labels: Annotated[list[Path], Parameter(consume_multiple=True, show_default=False)] = field(default_factory=list)
-    gold: Path | None = None
     layout: Literal["long", "wide"] | None = None
     labels_id_column: str | None = None
     labels_column: str | None = None
     rater_column: str | None = None
     labels_sheet: str | None = None
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of `read_answers`."""
+        named = {"id_column": self.labels_id_column, "label_column": self.labels_column, "sheet": self.labels_sheet}
+        return {**named, "rater_column": self.rater_column, "layout": self.layout}
+
+
+COLUMN_DEFAULTS = LabelColumns()
+
+
+@Parameter(name="*", group=Group("Labels", sort_key=1))
+@dataclass(frozen=True, kw_only=True)
+class LabelFiles:
+    """Where the labels are.
+
+    Parameters
+    ----------
+    labels
+        Filled-in sheets or other labels files, or a folder of them. By default, the items' own label column.
+    gold
+        Labels that are known to be right, such as biopsies.
+    """
+
+    labels: Annotated[list[Path], Parameter(consume_multiple=True, show_default=False)] = field(default_factory=list)
+    gold: Path | None = None
+    columns: LabelColumns = COLUMN_DEFAULTS
 
 
 @Parameter(name="*", group=Group("The model", sort_key=2))

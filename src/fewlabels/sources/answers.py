@@ -34,7 +34,7 @@ def read_answers(source_or_sources: Any, **options: Any) -> Answers:
         What was labelled. With these, rows that might join to the wrong items are refused.
     besides : list of paths
         Other inputs, to be passed over in a folder.
-    id_column, label_column, rater_column : str, optional
+    id_column, label_column, rater_column, group_column : str, optional
         For a column with a name of its own. "none" says that there is no such column.
     layout : {"long", "wide"}, optional
         A row for each answer, or a column for each rater. By default the columns tell.
@@ -61,6 +61,7 @@ def read_labels(
     id_column: str | None = None,
     label_column: str | None = None,
     rater_column: str | None = None,
+    group_column: str | None = None,
     layout: Layout | None = None,
     sheet: str | int | None = None,
     gold: bool = False,
@@ -69,6 +70,7 @@ def read_labels(
     if layout not in (None, "long", "wide"):
         raise InputError(f"There is no layout {layout!r}. Choose 'long' or 'wide'.")
     options = {"id": id_column, "label": label_column, "rater": rater_column}
+    options |= {"group": group_column} if group_column else {}
     items = items and origin_of(items)
     each, notes = _each_once(sources, [*besides, *([] if items is None else [Path(items.source)])])
     alone = sum(map(is_json, each)) == 1

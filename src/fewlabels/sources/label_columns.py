@@ -26,7 +26,7 @@ def label_roles(table: Table, options: Options, layout: Layout | None) -> tuple[
     columns, sheet = list(table.columns), is_sheet(table)
     # What a sheet shows of each item comes after `selected`, and no synonym may take it.
     shown = columns[columns.index(table.find("selected") or columns[0]) :] if sheet else []
-    sought = {**options, "group": None, "bag": None} | ({"label": "", "rater": ""} if layout == "wide" else {})
+    sought = {"group": None, **options, "bag": None} | ({"label": "", "rater": ""} if layout == "wide" else {})
     roles = find_roles(table, sought, one_row_each=False, spared=shown)
     if sheet and not (roles.get("id") or roles.get("bag")):
         raise InputError(f"{table.source} has lost its id column. Call it 'id' again, or name it with --id-column.")
