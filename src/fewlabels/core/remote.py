@@ -1,6 +1,8 @@
 """A cluster's worker's side: it opens the work that it is sent, if it is fit to do it."""
 
+import ctypes
 import pickle
+import platform
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +15,7 @@ from fewlabels.core.release import release
 from fewlabels.core.threads import on_cores
 
 _KEPT = 2  # commands may share a cluster
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _opened: dict[str, Callable[[Any], Any]] = {}
 _opening = Lock()
 
@@ -41,14 +44,26 @@ class Parcel:
                     f"{worker} cannot see {path}, or sees another file there. Put the files on storage that every "
                     "machine has under the same path."
                 )
+        _reuse_memory()
         return pickle.loads(self.work)
 
 
 def do(name: str, parcel: bytes, job: bytes) -> Any:
     """One job. The parcel of this name is opened once."""
     with _opening:
-        work = _opened[name] = _opened.pop(name, None) or pickle.loads(parcel).open()
+        work = _opened[name] = _opened.pop(name) if name in _opened else pickle.loads(parcel).open()
         while len(_opened) > _KEPT:
             del _opened[next(iter(_opened))]
     with on_cores(1):
         return work(pickle.loads(job))
+
+
+def _reuse_memory() -> None:
+    """Dask has glibc give back every freed array over 128 kB, and faulting them in again halves the speed on images.
+
+    These are the limits that glibc reaches when it is left alone.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**26)
