@@ -16,7 +16,7 @@ from fewlabels.core.cache import Cache
 from fewlabels.core.workers import spread
 from fewlabels.images.contents import batches, digest_of, digests_of, joint_digest, size_of
 from fewlabels.images.describer import Describer
-from fewlabels.images.nuclei.masks import read_mask
+from fewlabels.images.nuclei.masks import read_nuclei
 from fewlabels.images.picture import BadImage, Picture
 from fewlabels.images.reading import opened, read_header
 
@@ -140,7 +140,7 @@ def _decode(source: _File, only_small: bool) -> tuple[Picture, Ints | None] | No
         if only_small and header.values > _LARGE:
             return None
         picture = header.decode()
-    nuclei = read_mask(masks[0], picture.pixels.shape[:2]) if masks else None
+    nuclei = read_nuclei(masks[0], picture.pixels.shape[:2]) if masks else None
     if joint_digest(source.paths, {path: digest_of(path) for path in source.paths}) != source.digest:
         raise BadImage("it changed while it was read. Run the command again")
     return picture, nuclei

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fewlabels.core.arrays import Bools, Floats
+from fewlabels.images.ellipse import PIXEL_VARIANCE, axis_variances
 
 _RIM = 3  # pixels at the cut that blending and JPEG ringing spoil
 
@@ -39,10 +40,8 @@ def measure_outline(shape: Bools) -> Floats:
     rows, columns = weights.sum(1, dtype=float), weights.sum(0, dtype=float)
     area = rows.sum()
     y, x = (np.arange(len(sums)) - np.arange(len(sums)) @ sums / area for sums in (rows, columns))
-    yy, xx = y**2 @ rows / area + 1 / 12, x**2 @ columns / area + 1 / 12  # 1/12: a pixel's own variance
-    xy = np.einsum("y,yx,x", y, weights, x) / area
-    middle, spread = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
-    long, short = np.sqrt(middle + spread), np.sqrt(middle - spread)
+    yy, xx = y**2 @ rows / area + PIXEL_VARIANCE, x**2 @ columns / area + PIXEL_VARIANCE
+    long, short = np.sqrt(axis_variances(xx, yy, np.einsum("y,yx,x", y, weights, x) / area))
     return np.array([np.log(area), np.log(long / short), area / (4 * np.pi * long * short)])
 
 

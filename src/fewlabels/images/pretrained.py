@@ -1,6 +1,5 @@
 """Finding a Hugging Face model's files, and pinning their content. Nothing here loads torch."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,7 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
 
+from fewlabels.core.cache import Cache
 from fewlabels.core.errors import InputError, missing_extra
+from fewlabels.images.contents import digests_of, joint_digest
+from fewlabels.images.picture import BadImage
 
 SETTINGS = ("config.json", "preprocessor_config.json")
 
@@ -99,8 +101,9 @@ def _digest(folder: Path, name: str) -> str:
             f"{name} has no model.safetensors. Weights in other formats can run code, so they are not opened. "
             "Save the model with save_pretrained, or choose another."
         )
-    digest = hashlib.sha256()
-    for path in (path for pattern in _FILES for path in sorted(folder.glob(pattern))):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+    paths = [path for pattern in _FILES for path in sorted(folder.absolute().glob(pattern))]
+    with Cache("networks-1") as cache:
+        try:
+            return joint_digest(paths, digests_of(paths, cache)).hex()
+        except BadImage as error:
+            raise InputError(f"Cannot read {name}: {error}.") from error

@@ -3,7 +3,7 @@
 import math
 import re
 from functools import partial
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
@@ -120,11 +120,16 @@ def as_shown(page: TiffPage, pixels: Pixels) -> tuple[Pixels, bool]:
     return pixels, pixels.shape[2] == colours
 
 
+def own_page(page: Any, tiff: TiffFile) -> Any:
+    """A page of one of the file's series, unless it lies elsewhere."""
+    if page is None or page.parent is not tiff:
+        raise BadImage("some of its pages are missing or in other files. Export it as one file")
+    return page
+
+
 def _check_whole(tiff: TiffFile, parts: list[TiffPageSeries]) -> None:
     """tifffile reads what is left of a cut-off file, with fewer pages or with zeros."""
-    for page in (page for part in parts for page in part.pages):
-        if page is None or page.parent is not tiff:
-            raise BadImage("some of its pages are missing or in other files. Export it as one file")
+    for page in (own_page(page, tiff) for part in parts for page in part.pages):
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
             raise EOFError
     check_last_page(tiff)

@@ -6,7 +6,7 @@ from PIL import Image
 from fewlabels.core.errors import InputError
 from fewlabels.images.folder import read_folder
 from fewlabels.images.imaging import Imaging
-from fewlabels.images.nuclei.masks import read_mask
+from fewlabels.images.nuclei.masks import read_nuclei
 
 Y, X = np.indices((40, 80))
 PAIR_AND_OVAL = np.select(
@@ -37,13 +37,13 @@ def counts(found):
 )
 def test_every_kind_of_mask_gives_the_same_nuclei(tmp_path, name, pixels):
     Image.fromarray(pixels).save(tmp_path / name)
-    areas = np.bincount(read_mask(tmp_path / name, (40, 80)).ravel())
+    areas = np.bincount(read_nuclei(tmp_path / name, (40, 80)).ravel())
     assert np.sort(areas) == pytest.approx(np.sort(np.bincount(PAIR_AND_OVAL.ravel())), rel=0.07)
 
 
 def test_numbered_nuclei_are_not_cut(tmp_path):
     Image.fromarray(np.uint8([0, 1, 1, 2])[PAIR_AND_OVAL]).save(tmp_path / "mask.png")
-    assert read_mask(tmp_path / "mask.png", (40, 80)).max() == 2
+    assert read_nuclei(tmp_path / "mask.png", (40, 80)).max() == 2
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_numbered_nuclei_are_not_cut(tmp_path):
 def test_what_is_no_mask_is_named(tmp_path, pixels, fault):
     tifffile.imwrite(tmp_path / "a.tif", pixels)
     with pytest.raises(InputError, match=rf"its mask a\.tif cannot be used: .*{fault}"):
-        read_mask(tmp_path / "a.tif", (40, 80))
+        read_nuclei(tmp_path / "a.tif", (40, 80))
 
 
 @pytest.mark.parametrize("place", ["../masks", "masks", "."])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fewlabels.core.arrays import Bools, Floats, Values, chunks, factorize
+from fewlabels.core.arrays import Bools, Floats, Values, chunks, factorize, members
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.core.ids import id_key
 from fewlabels.images.cells.panel import Panel, positions
@@ -44,16 +44,16 @@ def load_arrays(path: Path) -> dict[str, NDArray[Any]]:
     arrays, key = {}, ""
     try:
         with zipfile.ZipFile(path) as archive:
-            members = {member.filename.removesuffix(".npy"): member for member in archive.infolist()}
-            if "images" not in members:
+            entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+            if "images" not in entries:
                 raise InputError(
-                    f"{path} has no array called images, only {listing(members) or 'an empty archive'}. Save the "
+                    f"{path} has no array called images, only {listing(entries) or 'an empty archive'}. Save the "
                     "crops with numpy.savez(file, images=crops), of shape (cells, channels, height, width)."
                 )
-            if sum(members[key].file_size for key in _USED & set(members)) > MAX_BYTES:
+            if sum(entries[key].file_size for key in _USED & set(entries)) > MAX_BYTES:
                 raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES >> 30} GB. Save fewer cells.")
-            for key in _USED & set(members):
-                with archive.open(members[key]) as file:
+            for key in _USED & set(entries):
+                with archive.open(entries[key]) as file:
                     arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
     except InputError:
         raise
@@ -102,8 +102,7 @@ def read_crops(
     }
     means = _means(images, picked, masks)
     if made.normalise:
-        groups = factorize(columns.get("group", np.zeros(len(images))))[0]
-        for rows in np.split(np.argsort(groups), np.cumsum(np.bincount(groups))[:-1]):
+        for rows in members(factorize(columns.get("group", np.zeros(len(images))))[0]):
             means[rows] = normalised(means[rows])
     values = means if masks is None else np.hstack([means, _shapes(masks)], dtype=np.float32)
     ids: Values = columns.pop("id", np.arange(len(images)).astype(str).astype(object))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fewlabels.core.errors import listing
 from fewlabels.core.ids import id_key
@@ -72,7 +72,7 @@ def pair_masks(images: Sequence[str], masks: Sequence[str], lone: bool = True) -
     return pairs, faults
 
 
-def _kinds_of_match(images: Sequence[str], masks: Sequence[str], lone: bool) -> Iterator[Iterator[tuple[str, str]]]:
+def _kinds_of_match(images: Sequence[str], masks: Sequence[str], lone: bool) -> Iterator[Iterable[tuple[str, str]]]:
     def links(of_image: Callable[[str], list[Words]], of_mask: Callable[[str], list[Words]]) -> set[tuple[str, str]]:
         found = defaultdict(list)
         for mask in masks:
@@ -93,12 +93,12 @@ def _kinds_of_match(images: Sequence[str], masks: Sequence[str], lone: bool) -> 
         """Leave out a mask in another sample's folder."""
         return (pair for pair in found if len({_words(path.rpartition("/")[0]) for path in pair} - {()}) < 2)
 
-    yield iter(links(exact, exact))
-    yield iter(links(whole, whole))
+    yield links(exact, exact)
+    yield links(whole, whole)
     yield filed(links(base, base))
     yield filed(links(_shortened, whole) | links(whole, _shortened))
     if lone and len(images) == len(masks) == 1 and not (_words(images[0]) and _words(masks[0])):
-        yield iter([(images[0], masks[0])])
+        yield [(images[0], masks[0])]
 
 
 def _shortened(path: str) -> list[Words]:

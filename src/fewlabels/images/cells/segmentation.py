@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewlabels.core.arrays import Floats, Ints, chunks
+from fewlabels.images.ellipse import PIXEL_VARIANCE, axis_variances
 from fewlabels.images.picture import BadImage
 
 SHAPES = ("area", "major_axis", "minor_axis", "eccentricity", "compactness")
@@ -103,11 +104,9 @@ class Segmentation:
         x, y = mean(middle), mean(rows)
         dx, dy = middle - x[self.cells], rows - y[self.cells]
         xx, yy, xy = mean(dx**2 + (length**2 - 1) / 12), mean(dy**2), mean(dx * dy)
-        half_gap = np.hypot((xx - yy) / 2, xy)
-        major, minor = (xx + yy) / 2 + half_gap, np.maximum((xx + yy) / 2 - half_gap, 0)
+        major, minor = axis_variances(xx, yy, xy)
         eccentricity = np.sqrt(1 - np.divide(minor, major, out=np.ones_like(major), where=major > 0))
-        # A pixel has a variance of 1/12 of its own, which gives even a line of them an ellipse.
-        compactness = area / (4 * np.pi * np.sqrt((major + 1 / 12) * (minor + 1 / 12)))
+        compactness = area / (4 * np.pi * np.sqrt((major + PIXEL_VARIANCE) * (minor + PIXEL_VARIANCE)))
         return np.c_[x, y], np.c_[area, 4 * np.sqrt(major), 4 * np.sqrt(minor), eccentricity, compactness]
 
     def checked(self) -> Self:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints
+from fewlabels.images.ellipse import PIXEL_VARIANCE, axis_variances
 from fewlabels.images.nuclei.detection import find_nuclei
 from fewlabels.images.nuclei.graphs import STATISTICS, graph_quantities, summarise
 from fewlabels.images.picture import BadImage
@@ -34,5 +35,5 @@ def measure_nuclei(labels: Ints) -> tuple[Floats, Floats, Floats]:
     centres = np.array([np.bincount(owner, y), np.bincount(owner, x)]) / areas
     dy, dx = y - centres[0, owner], x - centres[1, owner]
     yy, xx, xy = (np.bincount(owner, moment) / areas for moment in (dy * dy, dx * dx, dx * dy))
-    middle, spread = (xx + yy) / 2 + 1 / 12, np.hypot((xx - yy) / 2, xy)  # 1/12: a pixel's own variance
-    return centres.T, areas.astype(float), np.sqrt((middle + spread) / (middle - spread))
+    long, short = axis_variances(xx + PIXEL_VARIANCE, yy + PIXEL_VARIANCE, xy)
+    return centres.T, areas.astype(float), np.sqrt(long / short)

@@ -40,7 +40,7 @@ def pair_nuclei(folder: Path, names: list[str], masks: Path) -> tuple[list[str],
     return names, mask_of
 
 
-def read_mask(path: Path, shape: tuple[int, ...]) -> Ints:
+def read_nuclei(path: Path, shape: tuple[int, ...]) -> Ints:
     """A number for each nucleus, from a mask that gives each a number or a colour, or all of them the same."""
     from skimage.measure import label
 

@@ -110,8 +110,8 @@ class Measurer:
         return self.describer.describe(cut(pixels), slide.channels, nuclei), intact
 
     def _nuclei(self, slide: Slide, x: int, y: int, width: int, height: int) -> Ints:
-        from fewlabels.images.nuclei.masks import read_mask
+        from fewlabels.images.nuclei.masks import read_nuclei
 
         (path, digest), size, step = self.masks[slide.name], self.scenes(slide.name).size, slide.side / self.tile
         down, across = (np.arange(at + step / 2, at + n, step).astype(np.intp) for at, n in ((y, height), (x, width)))
-        return _MASKS.get((digest, size), lambda: read_mask(path, size[::-1]))[np.ix_(down, across)]
+        return _MASKS.get((digest, size), lambda: read_nuclei(path, size[::-1]))[np.ix_(down, across)]

@@ -21,7 +21,7 @@ from fewlabels.images.picture import ORIENTATION, BadImage, Pixels, not_single
 from fewlabels.images.reading import opened
 from fewlabels.images.slides.memory import Memory
 from fewlabels.images.slides.scene import Box, LayeredScene, Only, chosen
-from fewlabels.images.tiff import as_shown, check_single, is_grey, open_tiff
+from fewlabels.images.tiff import as_shown, check_single, is_grey, open_tiff, own_page
 
 _TILES, _STRIPS = Memory(2**27), Memory(2**28)  # a band of a slide needs all its strips at once, but few of its tiles
 _LARGEST_CHUNK = 2**31
@@ -41,9 +41,7 @@ class _Page:
     broken: set[int] = field(default_factory=set)
 
     @classmethod
-    def of(cls, page: Any, tiff: TiffFile) -> Self:
-        if page is None or page.parent is not tiff:
-            raise BadImage("some of its pages are missing or in other files. Export it as one file")
+    def of(cls, page: Any) -> Self:
         made = cls(page.keyframe, np.array(page.dataoffsets), np.array(page.databytecounts), page.is_final)
         if not made.unpacked and math.prod(page.chunks) * page.dtype.itemsize > _LARGEST_CHUNK:
             raise BadImage("it is compressed in one piece of over 2 GB. Export it as a tiled TIFF")
@@ -153,7 +151,7 @@ def _decoded(file: BinaryIO, page: _Page, index: int) -> Pixels:
 
 
 def _pages(parts: list[TiffPageSeries], tiff: TiffFile) -> list[_Page]:
-    pages = [_Page.of(page, tiff) for part in parts for page in part.pages]
+    pages = [_Page.of(own_page(page, tiff)) for part in parts for page in part.pages]
     key = pages[0].key
     if (expected := sum(part.size for part in parts) // key.size) > len(pages):
         if not (len(pages) == 1 and pages[0].unpacked):
