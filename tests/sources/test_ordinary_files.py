@@ -197,3 +197,19 @@ def test_labels_with_no_heading_do_not_turn_the_header_into_a_title(tmp_path):
     (tmp_path / "labels.csv").write_text("ID,\nash,z\nelm,x\noak,y\n")
     with pytest.raises(InputError, match="has no label column"):
         read_answers(tmp_path / "labels.csv")
+
+
+def test_a_name_may_start_with_a_tilde_and_excels_lock_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("~old.csv").write_text("id,label\na,x\nb,y\n")
+    Path("~$next.xlsx").write_bytes(bytes(165))
+    read = read_labels(["~old.csv", "~$next.xlsx"], items=read_items("~old.csv"))
+    assert len(read.answers) == 2
+    assert "Excel has a file open" in read.notes[0]
+
+
+@pytest.mark.parametrize("start", ["<HTML><body>", "\ufeff\n<?xml version='1.0'?>", "{\\rtf1\\ansi"])
+def test_a_web_page_under_a_tables_name_is_refused(tmp_path, start):
+    (tmp_path / "export.xls").write_text(f"{start}\nid,size\na,1\n", encoding="utf-8")
+    with pytest.raises(InputError, match="web page or a document"):
+        read_items(tmp_path / "export.xls")

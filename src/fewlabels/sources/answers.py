@@ -19,7 +19,7 @@ from fewlabels.sources.json_labels import is_json
 from fewlabels.sources.label_columns import Layout
 from fewlabels.sources.labels_file import Reading, read_one, resolved
 from fewlabels.sources.repeats import asked_once, not_yet_read
-from fewlabels.tables.read import is_path
+from fewlabels.tables.read import as_path, is_path
 
 
 def read_answers(source_or_sources: Any, **options: Any) -> Answers:
@@ -137,7 +137,10 @@ def _each_once(given: Any, besides: Collection[Path]) -> tuple[list[Any], list[s
         given = [given]
     sources, notes = [], []
     for source in given:
-        folder = is_path(source) and Path(source).expanduser().is_dir()
+        if is_path(source) and Path(source).name.startswith("~$"):  # as *.xlsx finds while a sheet is open
+            notes.append(f"Passed over {source}: it only shows that Excel has a file open. Is that one saved?")
+            continue
+        folder = is_path(source) and as_path(source).is_dir()
         inside, passed = tables_in(Path(source), besides) if folder else ([source], [])
         sources += inside
         notes += passed

@@ -6,7 +6,7 @@ from pathlib import Path
 from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.json_labels import is_json, seems_labels
 from fewlabels.tables.headers import SYNONYMS
-from fewlabels.tables.read import SUFFIXES, read_table
+from fewlabels.tables.read import SUFFIXES, as_path, read_table
 from fewlabels.tables.table import Table
 
 _REPORTS = {"model.fewlabels", "metrics.json", "report.html"}
@@ -24,10 +24,10 @@ _OURS = "written by fewlabels"
 
 def tables_in(folder: Path, besides: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
     """The labels files in a folder, and notes on all else but hidden files. `besides` are other inputs."""
-    others = {path.expanduser().resolve() for path in besides}
+    others = {as_path(path).resolve() for path in besides}
     paths: list[Path] = []
     passed: dict[str, list[str]] = {}
-    for path in sorted(folder.expanduser().glob("[!.~]*")):
+    for path in sorted(as_path(folder).glob("[!.~]*")):
         if why := "another input" if path.resolve() in others else _why_not(path):
             passed.setdefault(why, []).append(path.name)
         else:

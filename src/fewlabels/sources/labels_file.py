@@ -28,7 +28,7 @@ from fewlabels.sources.ticks import with_ticks_as_labels
 from fewlabels.sources.unsplit import split_again
 from fewlabels.sources.wide import rater_columns, wide_answers
 from fewlabels.tables.headers import is_index, name_key
-from fewlabels.tables.read import is_path, read_table
+from fewlabels.tables.read import as_path, is_path, read_table
 from fewlabels.tables.table import Table
 
 _LABEL_OPTIONS = {"--id-column": "--labels-id-column", "--label-column": "--labels-column", "--sheet": "--labels-sheet"}
@@ -49,7 +49,7 @@ class Reading:
 
 def resolved(path: Any) -> Path:
     """The one name of a file, however it was typed."""
-    return Path(path).expanduser().resolve()
+    return as_path(path).resolve()
 
 
 def read_one(
@@ -59,7 +59,7 @@ def read_one(
     if isinstance(source, Answers):
         return Reading(source)
     if is_json(source):
-        return _from_json(Path(source).expanduser(), items, options, alone)
+        return _from_json(as_path(source), items, options, alone)
     plain = is_path(source) and not (any(options.values()) or layout or sheet)
     if plain and items is not None and items.labels is not None and resolved(source) == resolved(items.source):
         return Reading(items.labels)

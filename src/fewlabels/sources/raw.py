@@ -21,7 +21,7 @@ from fewlabels.images.finding import folder_of
 from fewlabels.images.imaging import Imaging, as_typed
 from fewlabels.sources.images import ImageSource
 from fewlabels.tables.numbers import parse_numbers
-from fewlabels.tables.read import is_path, read_table
+from fewlabels.tables.read import as_path, is_path, read_table
 from fewlabels.tables.table import Table
 
 METADATA_KEY = "fewlabels"
@@ -81,7 +81,7 @@ def read_raw(
     source: Any, recipe: Recipe, sheet: str | int | None, keep_text: Callable[[str], bool], imaging: Imaging
 ) -> Raw:
     """Read a source. `recipe` is the `Raw.recipe` of the data that this must match."""
-    path = Path(source).expanduser() if is_path(source) else None
+    path = as_path(source) if is_path(source) else None
     if path and (images := ImageSource.of(path, imaging, recipe)):
         return from_images(images, recipe)
     if isinstance(source, np.ndarray) and source.ndim == 4:

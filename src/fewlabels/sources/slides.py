@@ -18,7 +18,7 @@ from fewlabels.sources.encoding import identity_recipe
 from fewlabels.sources.instances import Instances, by_place, instances_of, numbered
 from fewlabels.sources.raw import Raw
 from fewlabels.tables.headers import position_names
-from fewlabels.tables.read import is_path
+from fewlabels.tables.read import as_path, is_path
 from fewlabels.tables.table import Table
 
 MOST_NUMBERS = 250_000_000
@@ -31,7 +31,7 @@ _LAYOUT = "Give the feature files of CLAM or Trident, with `features` of shape (
 def open_slides(source: Any) -> Items | None:
     """Items with a row for each bag and no features yet, or None for a source of another kind."""
     if is_path(source):
-        path = Path(source).expanduser()
+        path = as_path(source)
         files = _files(path)
         return _from_files(path, files) if files else None
     listed = isinstance(source, Sequence) or (isinstance(source, np.ndarray) and source.ndim)

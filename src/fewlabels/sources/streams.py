@@ -15,7 +15,7 @@ from fewlabels.sources.items import read_items
 from fewlabels.sources.roles import keeps_text
 from fewlabels.sources.tabled import cells_of
 from fewlabels.tables.blocks import Blocks, block_rows
-from fewlabels.tables.read import SUFFIXES, is_path, open_table
+from fewlabels.tables.read import SUFFIXES, as_path, is_path, open_table
 
 
 class Stream:
@@ -45,7 +45,7 @@ class Stream:
         self._table: Blocks | None = None
         self._edges = [0, 0]
         self.said: list[str] = []
-        path = Path(source).expanduser() if is_path(source) else Path()
+        path = as_path(source) if is_path(source) else Path()
         self.tabular = path.suffix.lower() in SUFFIXES and path.is_file()
         if self.tabular and not whole and options.get("meta") is None:
             named = [options.get(f"{role}_column") for role in ("id", "label", "group", "bag")]

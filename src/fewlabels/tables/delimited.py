@@ -115,8 +115,9 @@ def _records(text: Text, separator: str) -> Iterator[tuple[list[str], int]]:
             row += 1
             yield cells, reader.line_num
     except csv.Error as error:
+        long = f"a cell of over {csv.field_size_limit():,} characters, or " if "field limit" in str(error) else ""
         raise InputError(
-            f"{text.path}, row {row + 1} has a quotation mark that does not close at the end of its cell. "
+            f"{text.path}, row {row + 1} has {long}a quotation mark that does not close at the end of its cell. "
             "Remove it, or save the file again from a spreadsheet program."
         ) from error
 

@@ -46,7 +46,7 @@ def blocks_below(
             first, last = (int(at[0]), int(at[-1]) + 1) if len(at) else (0, 0)
             cells = spool.rows(first, last, wanted or (None if len(names) == frame.width else names))
             cells = cells if cells.height == len(at) else cells[at - first]
-            rows = (header.skip + 1 + at).astype(np.int32 if spool.height < 2**30 else np.int64)
+            rows: Ints = (header.skip + 1 + at).astype(np.int32 if spool.height < 2**30 else np.int64)
             return Table(cells, rows, source, named=header.named, separator=separator, notes=tuple(notes))
 
         return Blocks(read, spool.height - len(dropped), block_rows(len(names)))

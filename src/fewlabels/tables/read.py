@@ -1,6 +1,7 @@
 """The one way in for every table."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,17 @@ SUFFIXES = {".csv", ".tsv", ".txt", ".parquet", *_WORKBOOKS}
 
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _IMAGE_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*")
+_MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*(<(html|!doctype|\?xml|table|meta)\b|\{\\rtf|%PDF)", re.IGNORECASE)
 _FOREIGN = {".json", ".jsonl", ".xml", ".html", ".pdf", ".docx", ".gz", ".zip", ".npy", ".npz", ".fewlabels"}
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def as_path(source: str | os.PathLike[str]) -> Path:
+    """The path, with ~ for the home folder. Unlike pathlib, this takes a file whose name starts with a tilde."""
+    return Path(os.path.expanduser(source))  # noqa: PTH111
 
 
 def read_table(
@@ -52,19 +59,24 @@ def open_table(
     source: str | os.PathLike[str], sheet: str | int | None, keep_text: Callable[[str], bool], on_disk: bool = True
 ) -> Blocks:
     """A file's table, to be read a block at a time. Cells that wait to be used are kept `on_disk`."""
-    path = Path(source).expanduser()
+    path = as_path(source)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a table: CSV, TSV, xlsx or Parquet.")
     try:
         with path.open("rb") as file:
-            mark = file.read(4)
-        if mark == b"PAR1" or path.suffix.lower() == ".parquet":
+            mark = file.read(64)
+        if mark.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
             return open_parquet(path, on_disk)
         if path.suffix.lower() in _FOREIGN:
             raise InputError(f"{path} is not a kind of table that can be read. Save it as CSV or xlsx.")
+        if _MARKUP.match(mark):
+            raise InputError(
+                f"{path} is a web page or a document, whatever its name. Open it in a spreadsheet program, and save "
+                "it as CSV or xlsx."
+            )
         if mark.startswith(_IMAGE_MARKS):
             raise InputError(f"{path} is an image, not a table. For images, give the folder that holds them.")
-        if mark in _WORKBOOK_MARKS or path.suffix.lower() in _WORKBOOKS - {".xls"}:
+        if mark.startswith(_WORKBOOK_MARKS) or path.suffix.lower() in _WORKBOOKS - {".xls"}:
             from fewlabels.tables.workbook import read_workbook
 
             return whole_of(read_workbook(path, sheet))

@@ -122,8 +122,8 @@ class Table:
         column = self.text(name) if self.from_file else self.columns[name]
         if column.dtype == pl.String and column.head(5000).is_duplicated().any():
             # Equal cells share one Python string.
-            texts, codes = coded(column)
-            return np.array([*texts.to_list(), None], object)[codes.cast(pl.Int32).fill_null(-1).to_numpy()]
+            texts, places = coded(column)
+            return np.array([*texts.to_list(), None], object)[places.cast(pl.Int32).fill_null(-1).to_numpy()]
         if (column.dtype.is_numeric() or column.dtype == pl.Boolean) and not column.has_nulls():
             return column.to_numpy(writable=True)
         return np.fromiter(column.to_list(), object, len(column))
