@@ -63,7 +63,8 @@ def test_what_is_past_a_limit_is_refused_within_the_caps(tmp_path):
         png(tmp_path / "slide.png", 60_000): "limit of 400,000,000 pixels",
         stack: "the limit is 100",
         archive(tmp_path / "crops.npz", "images.npy", (10**6, 5, 64, 64), 10**11): "limit of 8 GB",
-        archive(tmp_path / "packed.fewlabels", "0.npy", (10**10,), 8 * 10**10): "it has been compressed",
+        archive(tmp_path / "large.fewlabels", "0.npy", (10**10,), 8 * 10**10): "limit of 16 GB",
+        archive(tmp_path / "packed.fewlabels", "0.npy", (10**9,), 8 * 10**9): "it has been compressed",
         archive(tmp_path / "hollow.fewlabels", "0.npy", (10**10,)): "is damaged",
     }
     names = [path.name for path in expected]

@@ -49,7 +49,7 @@ def shift(change, **settings):
 @pytest.mark.parametrize("change", ["rows", "classes"])
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name != "agile"])
 def test_a_learner(name, change):
-    assert shift(change, learner=name).max() < 0.02
+    assert shift(change, learner=name).max() < 1e-6
 
 
 @pytest.mark.parametrize("change", ["rows", "classes"])
@@ -74,7 +74,7 @@ def test_labels_of_bags_and_of_instances(change):
 @changes
 @pytest.mark.parametrize("bags", [False, True])
 def test_a_panel_with_features(change, bags):
-    assert shift(change, opinions=3, bags=bags).max() < 0.01
+    assert shift(change, opinions=3, bags=bags).max() < 1e-6
 
 
 @pytest.mark.parametrize("change", ["rows", "classes"])

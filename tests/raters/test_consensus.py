@@ -145,11 +145,11 @@ def test_repeated_ratings_all_count(method):
     assert fitted.labels_.tolist() == ["y"]
 
 
-@pytest.mark.parametrize("n", [12, 300])
-def test_a_rater_who_says_the_opposite_is_found_out_and_used(n):
+@pytest.mark.parametrize(("n", "most"), [(12, 0.4), (300, 0.05)])  # twelve items leave doubt about who is right
+def test_a_rater_who_says_the_opposite_is_found_out_and_used(n, most):
     truth, ratings = noisy([0.8, 0.8, 0.8, 0.8, 0.0], n)
     fitted = Consensus().fit(ratings)
-    assert fitted.raters_["accuracy"][-1] < 0.2
+    assert fitted.raters_["accuracy"][-1] < most
     without = Consensus().fit([row for row in ratings if row[1] != 4])
     assert np.mean(fitted.labels_ == truth) >= max(0.97, np.mean(without.labels_ == truth))
 

@@ -43,7 +43,7 @@ def test_no_group_and_no_copy_is_on_both_sides(blobs, grouped):
 
 def test_features_are_those_of_a_user_who_has_only_the_pool(table):
     stain = pl.Series(["HE", "IHC", None, "PAS"] * 20)
-    table = table.with_columns(stain=stain, age=pl.Series([None, *range(1, 158, 2)]), copy="label")
+    table = table.with_columns(stain=stain, age=pl.Series([None, *(20 + n % 50 for n in range(79))]), copy="label")
     made = validation(table)
     for fold in made.folds:
         split, pool = made.split(fold), read_items(table[fold.pool])

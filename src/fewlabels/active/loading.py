@@ -14,6 +14,7 @@ def load(path: str | os.PathLike[str], *, learner: Any = None, strategy: Any = N
     No code in the file is run. A loop that used your own class as its learner or strategy needs that object again.
 
     >>> import pathlib, tempfile
+    >>> from fewlabels import ActiveLearner
     >>> loop = ActiveLearner([[1.0], [2.0], [8.0], [9.0]])
     >>> loop.tell([0, 3], ["low", "high"])
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -1,6 +1,7 @@
 """What the bag learners share: the core's contract and scikit-learn's, over one implementation."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -200,7 +201,8 @@ class BagLearner(Classifier):
         if len(self.seen_) < 2 or not len(bag):
             return np.zeros((len(bag), len(self.prior_)))
         bags = Bags(scale(bag, self.scaling_), np.array([0, len(bag)]))
-        seen = np.column_stack([part._instance_scores(bags) for part in self.parts_ or [self]])
+        parts: Sequence[BagLearner] = self.parts_ or [self]
+        seen = np.column_stack([part._instance_scores(bags) for part in parts])
         seen = np.c_[-seen, seen] if seen.shape[1] == 1 else seen
         scores = np.full((len(bag), len(self.prior_)), seen.min(), float)
         scores[:, self.seen_] = seen

@@ -42,5 +42,5 @@ def draw(bags: Bags, most: int, seed: int | None, weights: Floats | float = 1.0)
 
 def _keys(instances: Floats) -> Floats:
     """The last column leads. It is the squared length, which unlike a hash survives a change of units or columns."""
-    direction = np.random.default_rng(0).standard_normal(instances.shape[1]).astype(instances.dtype)
+    direction = np.random.default_rng(0).standard_normal(instances.shape[1:]).astype(instances.dtype)
     return np.c_[np.einsum("ij,j->i", instances, direction), np.einsum("ij,ij->i", instances, instances)].astype(float)

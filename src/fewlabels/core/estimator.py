@@ -29,13 +29,13 @@ class Estimator:
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The settings by name. With `deep`, also those of the estimators among them, as `outer__inner`."""
-        settings = {name: getattr(self, name) for name in _defaults(type(self))}
+        settings = {name: getattr(self, name) for name in self._defaults()}
         inner = [(name, value) for name, value in settings.items() if deep and _has_settings(value)]
         return settings | {f"{name}__{key}": each for name, value in inner for key, each in value.get_params().items()}
 
     def set_params(self, **settings: Any) -> Self:
         """Change settings, by the names that `get_params` gives."""
-        known = _defaults(type(self))
+        known = self._defaults()
         for key in sorted(settings, key=len):  # an estimator is replaced before its own settings are set
             name, _, inner = key.partition("__")
             if name not in known:
@@ -48,7 +48,7 @@ class Estimator:
 
     def __repr__(self) -> str:
         shown = {name: repr(value) for name, value in self.get_params(deep=False).items()}
-        changed = [f"{name}={text}" for name, text in shown.items() if text != repr(_defaults(type(self))[name])]
+        changed = [f"{name}={text}" for name, text in shown.items() if text != repr(self._defaults()[name])]
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_clone__(self) -> Self:
@@ -58,6 +58,12 @@ class Estimator:
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> dict[str, Any]:
+        parameters = inspect.signature(cls).parameters.values()
+        return {each.name: each.default for each in sorted(parameters, key=lambda each: each.name)}
 
     def _check_fitted(self, attribute: str) -> None:
         if not hasattr(self, attribute):
@@ -106,9 +112,3 @@ def clone(method: T) -> T:
 
 def _has_settings(value: Any) -> bool:
     return hasattr(value, "get_params") and not isinstance(value, type)
-
-
-@cache
-def _defaults(kind: type) -> dict[str, Any]:
-    parameters = inspect.signature(kind).parameters.values()
-    return {each.name: each.default for each in sorted(parameters, key=lambda each: each.name)}

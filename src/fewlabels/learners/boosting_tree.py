@@ -105,7 +105,7 @@ def _boost(features: Floats, targets: Floats, rounds: int) -> Node:
         total = right.sum() + left.sum()
         below = np.cumsum(((right - left) / total)[order], axis=1)
         edges = (below[:, -1:] - 2 * below) * usable
-        feature, place = divmod(int(np.abs(edges).argmax()), len(features))
+        feature, place = divmod(int(np.abs(edges).round(12).argmax()), len(features))  # rounding must not part ties
         edge = float(edges[feature, place])
         if stumps and abs(edge) < _LEAST_EDGE:
             break
@@ -128,6 +128,7 @@ def _camps(features: Floats, targets: Floats) -> Bools:
         means = targets[:, present].T @ scaled / counts[present, None]
         means -= counts[present] @ means / counts.sum()
         axis = np.linalg.svd(means * np.sqrt(counts[present, None]), full_matrices=False)[2][0]
+        axis *= np.sign(axis[np.abs(axis).argmax()])
         present = present[np.argsort(means @ axis, kind="stable")]
     split = np.abs(np.cumsum(counts[present]) - counts.sum() / 2)[: max(1, len(present) - 1)].argmin()
     camp = np.zeros(len(counts), bool)

@@ -98,7 +98,8 @@ class HoeffdingTree(SummaryLearner):
             return
         weight, mean, squares = (leaf["moments"][name] for name in ("weight", "mean", "squares"))
         thresholds, sides, left = _candidates(weight, mean, squares, leaf["low"], leaf["high"])
-        feature, (best, runner_up, *_) = int(left.argmin()), [*np.sort(left)[:2].tolist(), math.inf]
+        feature = int(left.argmin())
+        best, runner_up = np.sort(np.r_[left, math.inf])[:2]
         span = math.log2(np.count_nonzero(leaf["counts"]))
         bound = span * math.sqrt(math.log(1 / self.delta) / (2 * total))
         if best < math.inf and (runner_up - best > bound or bound < self.tie):

@@ -50,7 +50,7 @@ class Familiarity:
 
         def among(rows: slice) -> Bools:
             block = features[rows]
-            unusual = ((block < self.low) | (block > self.high)).any(axis=1)
+            unusual = np.asarray(((block < self.low) | (block > self.high)).any(axis=1))
             # Most rows are within reach of one of the first few examples, and need not meet the others.
             far = np.flatnonzero(~unusual)
             for examples in np.split(self.examples, _TURNS):

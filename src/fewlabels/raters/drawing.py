@@ -44,7 +44,7 @@ class _Drawing:
         self.code, k = np.argsort(self.order), truths.n_classes
         item = truths.positions(study.blind.target)
         self.item, self.rater = item[item >= 0], study.rank[study.blind.rater[item >= 0]]
-        self.label = self.code[study.blind.label[item >= 0]]
+        self.label = self.code[study.blind.label[item >= 0].astype(np.intp)]
         self.start = (study.belief[truths.rows] * (np.bincount(study.ratings.label, minlength=k) > 0))[:, self.order]
         self.known = np.where(study.has_gold[truths.rows], self.start.argmax(axis=1), -1)
         self.scores = scores and replace(scores, proba=scores.proba[:, self.order], called=self.code[scores.called])
@@ -78,7 +78,8 @@ class _Drawing:
         truths, scores, opinion = self.truths, self.scores, self.start.copy()
         if scores and not truths.identified:
             given = self.study.ratings[truths.positions(self.study.ratings.target) >= 0]
-            opinion = as_given(truths.positions(given.target), self.code[given.label], given.gold, *opinion.shape)
+            said = self.code[given.label.astype(np.intp)]
+            opinion = as_given(truths.positions(given.target), said, given.gold, *opinion.shape)
         elif scores and scores.taught is not None:
             place = truths.positions(scores.rows)
             opinion[place[place >= 0]] = scores.taught[place >= 0][:, self.order]

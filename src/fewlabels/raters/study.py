@@ -93,15 +93,16 @@ class Study:
         ratings, k = self.ratings, self.belief.shape[1]
         if ratings.scale.kind == "ordinal":
             return np.arange(k)
-        return np.argsort(_totals(ratings.label, self._lots[ratings.target], k), kind="stable")
+        return np.argsort(_totals(ratings.label.astype(np.intp), self._lots[ratings.target], k), kind="stable")
 
     @cached_property
     def rank(self) -> Ints:
         """Each rater's place by a hash of their ratings. A name only parts raters who said just the same."""
         blind, names = self.blind, self.ratings.raters
-        said = blind.label if blind.scale.kind == "continuous" else np.argsort(self.class_order)[blind.label]
+        continuous = blind.scale.kind == "continuous"
+        said = blind.label if continuous else np.argsort(self.class_order)[blind.label.astype(np.intp)]
         marks = scramble(self._lots[blind.target] + said.astype(np.float64).view(np.uint64))
-        stated = [self.stated[j].sum() if j in self.stated else 0 for j in range(len(names))]
+        stated = np.array([self.stated[j].sum() if j in self.stated else 0 for j in range(len(names))])
         return np.argsort(np.lexsort((IdIndex(names).lots("raters"), stated, _totals(blind.rater, marks, len(names)))))
 
     def checked(self, scored: Bools | bool = False) -> tuple[Ints, Ints, bool]:

@@ -16,7 +16,7 @@ from fewlabels.studies.design import Design, Method
 from fewlabels.studies.policies import Policy, team_methods
 from fewlabels.studies.results import Results, stacked
 from fewlabels.studies.runs import MEASURES, Run
-from fewlabels.studies.schedule import Planned, method_key, play_all
+from fewlabels.studies.schedule import Planned, method_digest, play_all
 from fewlabels.studies.splits import CrossValidation, Fold
 from fewlabels.studies.verdict import Verdict, team_verdict, verdict
 from fewlabels.tables import table_like
@@ -175,7 +175,7 @@ def run_comparison(
         if len({validation.modelled for validation in validations}) > 1:
             raise InputError("Some of the data sets have features and some have none. Compare each kind apart.")
         methods, policies = team_methods(methods, design.raters, validations[0].modelled)
-    keys = {method: method_key(*parts) if reuse else None for method, parts in methods.items()}
+    keys = {method: method_digest(*parts) if reuse else None for method, parts in methods.items()}
     seeing = {method for method, (_, learner) in methods.items() if reads_pixels(learner)}
 
     def run(validation: CrossValidation, fold: Fold, method: Method) -> Run:

@@ -18,7 +18,7 @@ from fewlabels.sources import read_items
 from fewlabels.sources.answers import read_labels
 from fewlabels.sources.leaks import without_label_copies
 from fewlabels.sources.levels import Pool, with_levels
-from fewlabels.studies.design import numbered
+from fewlabels.studies.design import made_distinct
 from fewlabels.tables.read import is_path
 
 ALL = "(all)"
@@ -96,7 +96,7 @@ def read_data_sets(data: Any, labels: Any = None, kind: Kind | None = None) -> l
         raise InputError("There is no data. Give a table with a label column, or an (X, y) pair.")
     if labels is not None and (len(sources) > 1 or _is_pair(sources[0])):
         raise InputError("`labels` goes with one table or folder. Give each data set its own label column.")
-    distinct = numbered([ALL, *names])[1:]
+    distinct = made_distinct([ALL, *names])[1:]
     return [_read(name, source, labels, kind) for name, source in zip(distinct, sources, strict=True)]
 
 

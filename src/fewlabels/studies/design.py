@@ -114,7 +114,7 @@ def _named(given: Any, registry: Registry, check: Callable[[Any], object]) -> di
         tidy = [os.fspath(m) if is_network_file(m) else method_key(m) if isinstance(m, str) else m for m in listed]
         distinct = [m for place, m in enumerate(tidy) if not (isinstance(m, str) and m in tidy[:place])]
         names = (m if isinstance(m, str) else registry.name_of(m) or type(m).__name__ for m in distinct)
-        named = dict(zip(numbered(names), distinct, strict=True))
+        named = dict(zip(made_distinct(names), distinct, strict=True))
     if not named:
         raise InputError(f"No {registry.noun} is named. Give at least one, such as 'auto'.")
     for method in named.values():
@@ -122,10 +122,10 @@ def _named(given: Any, registry: Registry, check: Callable[[Any], object]) -> di
     return named
 
 
-def numbered(names: Iterable[str]) -> list[str]:
+def made_distinct(names: Iterable[str]) -> list[str]:
     """Names made distinct.
 
-    >>> numbered(["pal", "svm", "pal"])
+    >>> made_distinct(["pal", "svm", "pal"])
     ['pal', 'svm', 'pal (2)']
     """
     times: Counter[str] = Counter()

@@ -9,7 +9,7 @@ import numpy as np
 from fewlabels.active.loop import ActiveLearner
 from fewlabels.active.planning.team import Team
 from fewlabels.active.strategies import Strategy, make_strategy
-from fewlabels.core.answers import Answers, Level, Selected
+from fewlabels.core.answers import Answers, Selected
 from fewlabels.core.arrays import Floats, Ints, as_values
 from fewlabels.studies.design import BASELINE, Method
 from fewlabels.studies.teams import Raters, Script
@@ -74,10 +74,6 @@ def team_methods(methods: Methods, raters: Raters, modelled: bool) -> tuple[Meth
     return played, policies
 
 
-def _level(loop: ActiveLearner) -> Level:
-    return Level.ITEM if loop.items.instances is None else Level.BAG
-
-
 class _Planning:
     def __init__(self, loop: ActiveLearner, script: Script) -> None:
         self._loop, self._script = loop, script
@@ -105,7 +101,7 @@ class _Voting:
             return
         self._script = script[turn < votes]
         if len(unrated := np.setdiff1d(np.arange(len(loop.items)), script.row)):
-            loop.add(Answers.of(loop.items.ids[unrated], ["skip"] * len(unrated), level=_level(loop)))
+            loop.add(Answers.of(loop.items.ids[unrated], ["skip"] * len(unrated), level=loop.items.level))
 
     def spend(self, budget: float) -> Ints:
         loop, script, budget = self._loop, self._script, budget * (1 + 1e-9)
@@ -120,6 +116,6 @@ class _Voting:
             asked = np.isin(script.row, questions.rows[np.cumsum(each[questions.rows]) <= budget])
             selected[questions.rows], weights[questions.rows] = questions.selected, questions.weights
         row, rater, labels = script.row[asked], script.rater[asked], loop.classes_[script.label[asked]]
-        how = {"level": _level(loop), "selected": selected[row], "weight": weights[row]}
+        how = {"level": loop.items.level, "selected": selected[row], "weight": weights[row]}
         loop.add(Answers.of(loop.items.ids[row], labels, rater=script.names[rater], **how))
         return rater

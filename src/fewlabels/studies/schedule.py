@@ -30,7 +30,7 @@ class Planned:
     make: Callable[[], Run]
 
 
-def method_key(strategy: Any, learner: Any) -> str | None:
+def method_digest(strategy: Any, learner: Any) -> str | None:
     """A digest of a method's settings and code. None for the caller's own code, whose changes cannot be seen."""
     try:
         return joblib.hash((release(), _METHODS.to_plain((strategy, learner))), "sha1")

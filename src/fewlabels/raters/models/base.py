@@ -108,7 +108,8 @@ class ClassModel:
         return belief, each
 
     def moved(self, before: Floats, after: Floats) -> float:
-        return max(float(np.abs(after[part] - before[part]).max()) for part in chunks(*after.shape, IN_CACHE))
+        parts = chunks(len(after), after.shape[1], IN_CACHE)
+        return max(float(np.abs(after[part] - before[part]).max()) for part in parts)
 
 
 def normalised(logs: Floats, plus: Floats | float = 0.0) -> tuple[Floats, Floats]:
