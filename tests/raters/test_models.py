@@ -65,7 +65,7 @@ def test_bwa_follows_its_formula(rng):
 
 def test_pairwise_kappa_is_cohens(rng):
     says = flipped(rng.integers(2, size=80), [0.9, 0.8, 0.3], rng)
-    kappa = pairwise_kappa(fit(says, "pooled").evidence_.model.panel, np.array([2, 0]))
+    kappa = pairwise_kappa(fit(says, "pooled").evidence_.model.panel, np.array([2, 0]))[0]
     assert kappa[0, 1] == pytest.approx(cohen_kappa_score(says[:, 2], says[:, 0]))
 
 

@@ -115,7 +115,7 @@ def _as_copiers(
     """
     panel, group = correlated.model.panel, max(correlated.model.groups_, key=len)
     outsiders = len(np.unique(panel.rater)) / len(group) - 1  # for each member
-    kappa = np.nanmean(np.abs(pairwise_kappa(panel, group)))
+    kappa = np.nanmean(np.abs(pairwise_kappa(panel, group)[0]))
     shown = _borne_out(correlated) - _borne_out(independent)
     # Beforehand, copying is the likelier the closer the group's agreement, and the more raters it leaves out.
     if _COPYING_SLOPE * (kappa - _LOOSE) + np.log(outsiders) + shown < (-1 if outsiders > 1 else 0):

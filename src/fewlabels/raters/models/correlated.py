@@ -3,12 +3,12 @@
 import numpy as np
 
 from fewlabels.core.arrays import Floats, Ints
-from fewlabels.raters.loop import CLEAR_GAIN, Loop
+from fewlabels.raters.loop import Loop
 from fewlabels.raters.models.base import TINY, ClassModel, normalised
 from fewlabels.raters.models.confusion import default_counts
 from fewlabels.raters.models.pooled import Pooled
 from fewlabels.raters.panel import Panel
-from fewlabels.raters.suspects import suspect_groups
+from fewlabels.raters.suspects import gain_needed, suspect_groups
 
 _SEARCH = Loop(max_iter=30, tol=1e-2)
 
@@ -70,7 +70,6 @@ def find_groups(panel: Panel, start: Floats | None) -> list[Ints]:
     for suspect in suspects:
         trial = [group for group in groups if group[0] not in suspect] + [suspect]
         score = _SEARCH.run(Correlated(panel, start, trial)).held_out_score
-        # The group's own matrix is not held out, and gains about 1 a parameter by chance.
-        if score > best + CLEAR_GAIN + panel.n_classes * (panel.n_classes - 1):
+        if score > best + gain_needed(panel.n_classes):
             groups, best = trial, score
     return groups
