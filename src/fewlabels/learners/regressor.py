@@ -11,13 +11,13 @@ from fewlabels.core.estimator import Estimator, clone
 from fewlabels.core.folds import folds
 from fewlabels.core.items import Items
 from fewlabels.core.learner import Learner
-from fewlabels.core.threads import serial_blas
+from fewlabels.core.threads import mapped, serial_blas
 from fewlabels.learners.forest import forest_proba, grow_forest
 from fewlabels.learners.geometry import principal_axes
 from fewlabels.learners.kernels import gaussian
 from fewlabels.learners.registry import make_learner
 
-_CHECKED_ROWS = 2000
+_FEW_ROWS, _CHECKED_ROWS = 200, 2000
 _KERNEL_ROWS = 10_000
 _CENTRES = 400
 _FEWEST_TO_FIT = 3
@@ -46,13 +46,16 @@ class AutoRegressor(Estimator):
         # In an order drawn from the ids, any start of the rows is a sample, and the order given does not matter.
         order = np.argsort(items.derived(("regressor lots", seed), lambda: items.index.lots(f"regressor {seed}"))[rows])
         rows, values, weights = rows[order], targets[order, 0], _weights(targets[order])
-        self.members_ = _fit_members(items.features[rows], values, weights, seed)
-        rows, values, weights = rows[:_CHECKED_ROWS], values[:_CHECKED_ROWS], weights[:_CHECKED_ROWS]
-        held_out = np.full((len(rows), 3), values.mean())
-        for train, test in folds(items, rows, n_folds=3, seed=seed):
-            if len(train):
-                members = _fit_members(items.features[rows[train]], values[train], weights[train], seed)
-                held_out[test] = _predict_members(members, items.features[rows[test]])
+        dealt = [fold for fold in folds(items, rows[:_CHECKED_ROWS], n_folds=3, seed=seed) if len(fold[0])]
+        self.members_, *others = mapped(
+            lambda train: _fit_members(items.features[rows[train]], values[train], weights[train], seed),
+            [np.arange(len(rows)), *(train for train, _ in dealt)],
+            threaded=len(rows) > _FEW_ROWS,
+        )
+        values, weights = values[:_CHECKED_ROWS], weights[:_CHECKED_ROWS]
+        held_out = np.full((len(values), 3), values.mean())
+        for members, (_, test) in zip(others, dealt, strict=True):
+            held_out[test] = _predict_members(members, items.features[rows[test]])
         self.blend_ = _blend((held_out - values[:, None]) * np.sqrt(weights)[:, None])
         self.precision_ = _precision(held_out @ self.blend_ - values)
         return self
@@ -61,9 +64,13 @@ class AutoRegressor(Estimator):
     def proba(self, items: Items, rows: Ints | None = None) -> Floats:
         """A mean and a precision for `rows`, by default all."""
         predicted = np.full((len(items) if rows is None else len(rows), 2), self.precision_)
-        for part in chunks(len(predicted), max(_CENTRES, items.features.shape[1])):
-            features = items.features[part if rows is None else rows[part]]
-            predicted[part, 0] = _predict_members(self.members_, features) @ self.blend_
+
+        def means(part: slice) -> Floats:
+            return _predict_members(self.members_, items.features[part if rows is None else rows[part]]) @ self.blend_
+
+        parts = list(chunks(len(predicted), max(_CENTRES, items.features.shape[1])))
+        for part, found in zip(parts, mapped(means, parts, threaded=len(parts) > 1), strict=True):
+            predicted[part, 0] = found
         return predicted
 
 

@@ -10,8 +10,11 @@ from fewlabels.active.strategies.batches import over_open
 from fewlabels.active.strategies.measure import Measure, margin_doubt
 from fewlabels.core.arrays import Floats, Ints
 from fewlabels.core.scale import Scale
+from fewlabels.core.threads import mapped
 from fewlabels.learners import make_learner
 from fewlabels.learners.settings import check_count
+
+_FEW = 2000  # rows, for which threads would not pay
 
 
 class Committee(Measure):
@@ -58,8 +61,9 @@ class Committee(Measure):
 
         def of_vote(block: Ints) -> Floats:
             votes = np.zeros((len(block), targets.shape[1]))
-            for member in members:
-                votes[np.arange(len(block)), member.proba(items, block).argmax(axis=1)] += 1
+            threaded = self.member is None and len(block) > _FEW
+            for said in mapped(lambda member: member.proba(items, block).argmax(axis=1), members, threaded):
+                votes[np.arange(len(block)), said] += 1
             return margin_doubt(votes / self.size)
 
         return over_open(situation, of_vote)

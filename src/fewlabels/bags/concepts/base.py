@@ -9,14 +9,15 @@ from scipy.special import expit
 
 from fewlabels.bags.base import BagLearner
 from fewlabels.bags.training import Training
-from fewlabels.core.arrays import Floats, as_values
+from fewlabels.core.arrays import Floats, Ints, as_values
 from fewlabels.core.bags import Bags
 from fewlabels.core.cause import plain_cause
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.estimator import clone
+from fewlabels.core.threads import mapped
 from fewlabels.learners.logistic import fit_logistic
 
-_FOLDS = 3
+_FOLDS, _FEW_INSTANCES = 3, 1000
 
 
 class ConceptLearner(BagLearner):
@@ -94,12 +95,17 @@ class ConceptLearner(BagLearner):
     def _held_out(self, training: Training, targets: Floats) -> Floats:
         """Each bag's pooled score from a fit without its group, or from a fit to all where that lacks a class."""
         bags, rows = training.bags, np.arange(len(targets))
-        scores = np.empty(len(bags))
-        for train, test in training.folds(_FOLDS):
-            train = train if targets[train].any(axis=0).all() else rows
-            part = clone(self)
+
+        def tested(fold: tuple[Ints, Ints]) -> Floats:
+            train, part = fold[0] if targets[fold[0]].any(axis=0).all() else rows, clone(self)
             part._find(bags[train], targets[train])
-            scores[test] = part._pooled(bags[test])
+            return part._pooled(bags[fold[1]])
+
+        scores, folds = np.empty(len(bags)), list(training.folds(_FOLDS))
+        # A learner of the user's may not bear threads.
+        threaded = len(bags.instances) > _FEW_INSTANCES and self.get_params().get("learner") is None
+        for (_, test), found in zip(folds, mapped(tested, folds, threaded), strict=True):
+            scores[test] = found
         return scores
 
     def _proba(self, bags: Bags) -> Floats:
