@@ -43,6 +43,8 @@ def book(tmp_path, **sheets):
         "Exported,2024-01-02,by hand\n" + PLAIN,
         PLAIN + ",,\n\nExported on Monday\n",
         PLAIN + "Total,3.5,\n",
+        PLAIN + "Mean,1.75,\nSD,0.35,\n",
+        PLAIN.replace("\n", "\n--,----,-----\n", 1),
         "id,size,stain\n007,1.5,µ\nid,size,stain\nA.1,2,H&E\n",
         ",id,,size,stain\n,007,,1.5,µ\n,A.1,,2,H&E\n",
         '"id", "size", "stain"\n"007", "1.5", "µ"\n"A.1", "2", "H&E"\n',
@@ -177,3 +179,20 @@ def test_damaged_text_is_read_or_refused_but_never_crashes(tmp_path):
 def test_a_cell_that_says_id_is_not_the_header(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
     assert read_table(tmp_path / "a.csv").rows.tolist() == [2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("size,hue", "hue,size"), ("id,Ann", "id,Bo"), ("id,b,c,d,e,f,g", "id,b,c,d,e,g,f")]
+)
+def test_files_with_other_columns_that_were_joined_are_refused(tmp_path, first, second):
+    row = ",".join("1234567"[: first.count(",") + 1])
+    with pytest.raises(InputError, match="row 3 is a second header"):
+        read_table(saved(tmp_path, "\n".join([first, row, second, row])))
+
+
+def test_a_last_id_that_may_be_a_statistic_stays_if_no_mean_is_beside_it(tmp_path):
+    assert len(read_table(saved(tmp_path, "id,size\nAnn,1\nBo,2\nMax,3\n"))) == 3
+
+
+def test_a_value_may_be_its_columns_name(tmp_path):
+    assert len(read_table(saved(tmp_path, "sample,dose\nblank,0\nsample,1\nsample,2\n"))) == 3
