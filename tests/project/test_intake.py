@@ -68,3 +68,14 @@ def test_masks_that_moved_with_their_images_are_found(tmp_path):
     with Project(tmp_path / "study") as project:
         take_in(project, tmp_path / "new/images")
         assert project.items.scenes("a.png").mask(0, 0, 8, 8).max() == 2
+
+
+def test_further_rows_may_be_spelt_otherwise_but_take_no_items_place_and_lose_no_group(tmp_path):
+    rows = {"id": [1, 2], "size": [1.5, 2.5], "hue": [10, 20], "patient": ["p1", "p2"]}
+    with create_project(tmp_path / "study", rows) as project:
+        with pytest.raises(InputError, match="same id"):
+            take_in(project, {**rows, "size": [7.5, 8.5], "hue": [30, 40]})
+        with pytest.raises(InputError, match="have a group"):
+            take_in(project, {name: rows[name] for name in ("id", "size", "hue")})
+        take_in(project, {"ID": [2, 3], "Size": [2.9, 3.5], "HUE": [20, 30], "Patient": ["p2", "p3"]})
+        assert (project.items.names, project.items.group.tolist()) == (("size", "hue"), ["p1", "p2", "p3"])

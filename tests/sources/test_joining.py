@@ -132,7 +132,7 @@ def test_a_copy_in_an_array_is_left_out_until_a_label_contradicts_it(cells, trut
     np.testing.assert_array_equal(loop.predict_proba(X), loop.predict_proba(X * [1, 0, 1]))
     loop.tell([80, 81], np.where(truth[80:82] == "fat", "duct", "fat"), rater=raters and raters[:2])
     np.testing.assert_array_equal(loop.items.features, read_items(X).features)
-    assert not loop.items.notes
+    assert [note.partition(".")[0] for note in loop.items.notes] == ["The labels so far closely follow 'x1'"]
 
 
 def test_the_chance_of_a_match_is_that_of_simulated_features():
@@ -177,3 +177,17 @@ def test_labels_that_say_na_do_not_hide_a_copy(cells, truth):
 def test_an_older_label_that_is_no_exact_copy_is_named(cells, truth):
     items = read_items(cells.assign(label=truth, oldLabel=np.r_[truth[:140], truth[:10]], subclass=cells.hue))
     assert items.notes[-1].startswith("Used as features: 'oldLabel'.")
+
+
+def test_a_copy_with_gaps_or_slips_and_a_column_for_one_class_are_named(cells, truth):
+    at = np.arange(150)
+    three = np.where(at % 3, truth, "gland")
+    for column, labels, named in [
+        (np.where(at == 4, np.nan, truth == "fat"), truth, True),
+        (np.where(at % 50, truth, "dcut"), truth, True),
+        (three == "gland", three, True),
+        ((truth == "fat") ^ (at % 8 == 0), truth, False),
+        ((truth == "fat") + cells.hue / 999, truth, False),
+    ]:
+        notes = labelled(cells.assign(result=column), {"id": at, "label": labels}).items.notes
+        assert any("closely follow 'result'." in note for note in notes) == named

@@ -213,3 +213,16 @@ def test_a_web_page_under_a_tables_name_is_refused(tmp_path, start):
     (tmp_path / "export.xls").write_text(f"{start}\nid,size\na,1\n", encoding="utf-8")
     with pytest.raises(InputError, match="web page or a document"):
         read_items(tmp_path / "export.xls")
+
+
+def test_a_counter_with_a_gap_and_a_patient_after_a_merge_are_no_features():
+    at = np.arange(30)
+    items = read_items({"size": at**0.5, "nr": np.where(at == 7, np.nan, at), "patient_id_x": at // 3})
+    assert (items.names, len(set(items.group))) == (("size",), 10)
+
+
+def test_counts_of_votes_are_not_taken_for_raters():
+    votes = {"id": [f"c{at}" for at in range(24)], "fat": np.arange(24) % 4, "duct": 3 - np.arange(24) % 4}
+    with pytest.raises(InputError, match=r"add up to 3 in every row.*--layout wide"):
+        read_answers(votes)
+    assert len(read_answers(votes, layout="wide")) == 48

@@ -81,6 +81,8 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
     new, kept = write_items(project.folder, images.path if source is None and images else source, reading, **same_way)
     try:
         again = old.index.find(new.ids)
+        if not (before["images"] or before["numbered"] or kept["numbered"]):
+            _check_same(old, new, again)
         total = _join(project, old, before, new, kept, again[again >= 0])
         with project.log.writing():
             if project.log.settings["items"] != before:
@@ -96,6 +98,21 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
     added = int((again < 0).sum())
     gone = f" Left out {count(len(old) + added - total, 'item')} whose files are gone." * (len(old) + added > total)
     return " ".join([f"Took in {count(added, 'new item')}.{gone} The project has {total:,}.", *notes])
+
+
+def _check_same(old: "Items", new: "Items", again: Ints) -> None:
+    """A second batch that is numbered from 1 again would take the place of the first, and inherit its labels."""
+    import numpy as np
+
+    from fewlabels.sources.joining import check_same_items
+    from fewlabels.sources.tabled import cells_of
+
+    why = (
+        "They have the same id. Give new items new ids or, if they were measured again, make a new project and "
+        "import this one's labels."
+    )
+    theirs = cells_of(new)
+    check_same_items(cells_of(old), again, theirs.raw.table, np.arange(len(new)), theirs.roles, why)
 
 
 def _moved(before: dict[str, Any], source: Any) -> dict[str, Any]:
@@ -120,10 +137,19 @@ def _join(
 
     from fewlabels.sources import read_items
     from fewlabels.tables import write_table
+    from fewlabels.tables.headers import name_key
 
     path = project.folder / kept["file"]
     earlier, later = pl.read_parquet(project.file(before["file"])), pl.read_parquet(path)
     stays = pl.repeat(True, len(old), eager=True).scatter(replaced, False)
+    spelt = {name_key(name): name for name in set(later.columns) - set(earlier.columns)}
+    lacking = set(earlier.columns) - set(later.columns)
+    later = later.rename({spelt[key]: name for name in lacking if (key := name_key(name)) in spelt})
+    if not before["images"] and (lost := lacking & {"group", "bag"}):
+        raise InputError(
+            f"The project's items have a {min(lost)}, but {new.source} gives none. Add the column, or name it with "
+            f"--{min(lost)}-column."
+        )
     if differing := (set(earlier.columns) ^ set(later.columns)) - {"label", "rater", "group", "bag"}:
         raise InputError(
             f"The columns of {new.source} are not those of the project's items, such as {min(differing)!r}. Give "

@@ -171,9 +171,9 @@ def _floats(numbers: pl.Series) -> Floats:
 
 
 def _fit_numbers(step: Step, numbers: Floats, may_be_counter: bool = False) -> Step:
-    if may_be_counter and is_counter(numbers):
-        raise LeftOut(A_COUNTER)
     finite = np.count_nonzero(np.isfinite(numbers))
+    if may_be_counter and is_counter(numbers if finite == len(numbers) else numbers[np.isfinite(numbers)]):
+        raise LeftOut(A_COUNTER)
     scaling, gaps = fit_scaling(numbers), bool(0 < finite < len(numbers))
     if scaling is None and not gaps:
         raise LeftOut("the same in every row" if finite else "empty")

@@ -113,7 +113,12 @@ def _doubt_counter(cells: Cells, answers: Answers) -> None:
 
 
 def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles: Roles, why: str = _MOVED) -> bool:
-    """Refuse rows that show other values than their items have. True if they are seen to agree."""
+    why += " If only the values changed, delete the items' columns from the labels file."
+    return check_same_items(cells, rows, table, np.searchsorted(table.rows, answers.row), roles, why)
+
+
+def check_same_items(cells: Cells, rows: Ints, table: Table, places: Ints, roles: Roles, why: str) -> bool:
+    """Refuse `places` in a table that show other values than the items in `rows`. True if they are seen to agree."""
     shared = [(name, at) for name in cells.shown if (at := table.find(name)) and at not in roles.columns.values()]
     shared = list({at: (name, at) for name, at in shared[:: 1 + len(shared) // _COMPARED]}.values())
     known = np.flatnonzero(rows >= 0)
@@ -121,7 +126,7 @@ def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles
     if not shared or not len(known) or not table.named:
         return False
     ours = cells.raw.table.part([name for name, _ in shared], rows[known])
-    theirs = table.part([at for _, at in shared], np.searchsorted(table.rows, answers.row[known]))
+    theirs = table.part([at for _, at in shared], places[known])
     agree, differ = np.zeros((2, len(known)), int)
     for name, at in shared:
         with suppress(InputError):  # numbers that can be read in two ways
@@ -129,10 +134,7 @@ def _check_cells(cells: Cells, rows: Ints, answers: Answers, table: Table, roles
             agree, differ = agree + same, differ + other
     # A corrected cell or a rescaled column does not make another item.
     if len(moved := np.flatnonzero((differ >= min(2, len(shared))) & (3 * differ > agree))):
-        raise InputError(
-            f"{theirs.where(moved[0])} shows other values than {ours.where(moved[0])}. {why} If only the values "
-            "changed, delete the items' columns from the labels file."
-        )
+        raise InputError(f"{theirs.where(moved[0])} shows other values than {ours.where(moved[0])}. {why}")
     return bool(agree.any())
 
 

@@ -24,7 +24,7 @@ from fewlabels.sources.places import layouts
 from fewlabels.sources.qupath import is_geojson, read_annotations
 from fewlabels.sources.roles import CHECK, Options, Roles, is_sheet
 from fewlabels.sources.studio_tasks import is_label_studio
-from fewlabels.sources.ticks import with_ticks_as_labels
+from fewlabels.sources.ticks import refuse_counts, with_ticks_as_labels
 from fewlabels.sources.unsplit import split_again
 from fewlabels.sources.wide import rater_columns, wide_answers
 from fewlabels.tables.headers import is_index, name_key
@@ -68,8 +68,10 @@ def read_one(
         if items is not None and layout != "wide" and (placed := answers_by_place(table, items, options)):
             return Reading(placed[0], [*table.notes, *map(_for_labels, placed[1].notes)])
         roles, level = _roles_of(table, options, layout)
-        if not (layout or roles.get("label")) and (ticked := with_ticks_as_labels(table, rater_columns(table, roles))):
-            table, roles.columns["label"] = ticked, "label"
+        if not (layout or roles.get("label")):
+            refuse_counts(table, free := rater_columns(table, roles))
+            if ticked := with_ticks_as_labels(table, free):
+                table, roles.columns["label"] = ticked, "label"
         answers = _from_table(table, roles, level, items)
     except InputError as error:
         raise InputError(_for_labels(str(error))) from error.__cause__

@@ -22,6 +22,7 @@ _MANY, _PANEL, _UNLIKELY = 100, 20, 0.01
 _LABEL_WORDS = {*LABEL_WORDS, "y", "gold", "answer", "dx"}
 _CODES = {*YES_NO, "-1", "2"}
 _MATCHED = "Every label so far follows from"
+_NEARLY = "The labels so far closely follow"
 _AS_READ = "with the copies of the label"
 
 
@@ -32,21 +33,22 @@ def without_label_copies(
 
     A good feature may match some labels. So a copy must also be a code that matches more than a good feature would,
     use the labels' own words, be named like a label or one of the `label_columns`, be filled in only where there are
-    labels, describe whole bags, or match very many. Any other column that matches is named in a note.
+    labels, describe whole bags, or match very many. Any other column that matches, or nearly, is named in a note.
 
     With `so_far`, a later call with more labels brings back a column that those contradict.
     """
     read, seen = items._derived.get(_AS_READ, (items, 0))
     if not isinstance(read.cells, Cells) or len(answers) < max(1, seen):
         return items
-    found = _matches(replace(read, group=items.group), answers, label_columns)
+    found, close = _matches(replace(read, group=items.group), answers, label_columns)
     used = set(_owners(items))
     copies = [name for name, sure in found.items() if sure or name not in used]
     suspects = [name for name in found if name not in copies]
     before = _left_out([name for name in dict.fromkeys(_owners(read)) if name not in used])
-    notes = tuple(note for note in items.notes if not note.startswith(_MATCHED) and note != before)
-    if suspects:
-        notes += (f"{_MATCHED} {listing(suspects)}. If that is a copy of the label, leave it out with --ignore.",)
+    notes = tuple(note for note in items.notes if not note.startswith((_MATCHED, _NEARLY)) and note != before)
+    for start, names in ((_NEARLY, close), (_MATCHED, suspects)):
+        if names:
+            notes += (f"{start} {listing(names)}. If that is a copy of the label, leave it out with --ignore.",)
     if copies:
         notes += (_left_out(copies),)
     items = items if notes == items.notes else replace(items, notes=notes)
@@ -73,8 +75,8 @@ def _owners(items: Items) -> list[str]:
     return [step["name"] for step in items.recipe.get("steps", ()) for _ in feature_names(step)]
 
 
-def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> dict[str, bool]:
-    """The columns that match the labels, and whether each is surely a copy."""
+def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> tuple[dict[str, bool], list[str]]:
+    """The columns that match the labels, with whether each is surely a copy; and those that come close."""
     assert isinstance(items.cells, Cells)
     table, rows = items.cells.raw.table, items.index.find(answers.id)
     names = [step["name"] for step in items.recipe.get("steps", ()) if step["name"] in table.columns]
@@ -92,7 +94,7 @@ def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> 
     def among(own: Ints, *named: str) -> dict[str, bool]:
         if len(own) < 2:
             return {}
-        varying = {owners[at] for at in _varying(items, rows[own], codes[own])}
+        varying = {owners[at] for at in np.flatnonzero(_varying(items, rows[own], codes[own]))}
         alike = [name for name in names if name not in varying]
         of_bags = _of_whole_bags(table, alike, items.bag) if alike and whole.any() and items.bag is not None else []
         return _copies(table, alike, rows[own], labels[codes[own]], [*label_columns, *named, *of_bags], alone)
@@ -104,15 +106,32 @@ def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> 
         found |= {
             name: True for name, sure in among(np.flatnonzero(real & (who == code)), id_key(rater)).items() if sure
         }
-    return found
+    close = {owners[at] for at in _close_codes(items, rows[real], factorize(labels)[0][codes[real]])} - set(found)
+    return found, [name for name in names if name in close and not alone]
+
+
+def _close_codes(items: Items, rows: Ints, labels: Ints) -> Ints:
+    """The features with few values whose variance is over four fifths between the classes.
+
+    Such are a copy with some gaps or slips, and the 0/1 column of one class among several.
+    """
+    step = 1 + len(rows) // 1000
+    rows, labels = rows[::step], labels[::step]
+    if len(np.unique(rows)) < max(2 * FEW, 4 * len(np.unique(labels))):
+        return np.empty(0, np.intp)
+    few = np.flatnonzero(_varying(items, rows, labels) <= min(len(rows), 64) / 4)
+    values = items.features[np.ix_(rows, few)].astype(float)
+    unusual = (values != np.median(values, axis=0)).sum(axis=0)
+    within = sum(values[labels == label].var(axis=0) * np.mean(labels == label) for label in np.unique(labels))
+    return few[(unusual >= FEW) & (5 * within < values.var(axis=0))]
 
 
 def _varying(items: Items, rows: Ints, labels: Ints) -> Ints:
-    """A quick sieve: the features that differ between two items with one label."""
+    """A quick sieve: for each feature, in how many of up to 64 pairs of items with one label it differs."""
     order = np.argsort(labels, kind="stable")
     pairs = np.flatnonzero(np.diff(labels[order]) == 0)
     pairs = pairs[:: 1 + len(pairs) // 64]
-    return np.flatnonzero((items.features[rows[order[pairs]]] != items.features[rows[order[pairs + 1]]]).any(axis=0))
+    return (items.features[rows[order[pairs]]] != items.features[rows[order[pairs + 1]]]).sum(axis=0)
 
 
 def _of_whole_bags(table: Table, names: list[str], bags: Values) -> list[str]:

@@ -1,11 +1,11 @@
-"""A labels table with a column for each class, and one tick in each row."""
+"""A labels table with a column for each class, and in each row one tick, or counts."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from fewlabels.core.errors import listing
+from fewlabels.core.errors import InputError, listing
 from fewlabels.sources.columns import TINY, spelt_alike
 from fewlabels.tables.table import Table
 
@@ -41,3 +41,20 @@ def with_ticks_as_labels(table: Table, names: list[str]) -> Table | None:
     note = f"In {table.source}, took the columns {listing(names)} as classes. If they are raters, use --layout wide."
     frame = pl.DataFrame([*kept, pl.Series("label", [*names, None]).gather(chosen)])
     return replace(table, frame=frame, notes=(*table.notes, note))
+
+
+def refuse_counts(table: Table, names: list[str]) -> None:
+    """Raters do not see to it that every row has the same sum. Counts or shares of votes do."""
+    if len(names) < 2 or len(table) < 2 * TINY or not table.named:
+        return
+    sums, varied = np.zeros(len(table)), False
+    for name in names:
+        numbers = table.text(name).cast(pl.Float64, strict=False)
+        if numbers.has_nulls():
+            return
+        sums, varied = sums + numbers.to_numpy(), varied or numbers.n_unique() > 2
+    if varied and np.allclose(sums, sums[0]):
+        raise InputError(
+            f"In {table.source}, the columns {listing(names)} add up to {sums[0]:g} in every row, as counts of votes "
+            "do. Give a row for each vote, with id, rater and label. If they are raters, use --layout wide."
+        )

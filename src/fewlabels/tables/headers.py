@@ -34,6 +34,7 @@ SYNONYMS = {role: names.split() for role, names in _SYNONYMS.items()}
 _HEADINGS = {"id", "label", "rater", "bag", "item", "task", "itemid", "sampleid", "cellid", "patientid"}
 # A cell number is a count, and the names of files, images and classes have their own places among the synonyms.
 _NUMBERED = re.compile(r"(?<!^cell)(no|nr|num|number|code|#|(?<=.)(?<!^file)(?<!^image|^class)name)\.?$")
+_MERGED = re.compile(r"(?<=.id)[xy]$")  # as pandas and R mark a column that both of two tables had
 _STRAY_MARK = re.compile('^(?:\\ufeff|ï»¿)"?(.*?)"?$')  # a byte-order mark that some program kept as text
 _SPACING = re.compile(r"[\s_\ufeff\u200b]+|(?<=\w)[-.](?=[^\W\d])")
 _INDEX = re.compile(r"unnamed\d+|index|indexlevel0|level0|row|rowid|rownames?|rownumber|#|\.\.\.1")
@@ -66,7 +67,7 @@ def synonym_key(name: object) -> str:
     >>> synonym_key("Metadata_Patient"), synonym_key("Patient No.")
     ('patient', 'patientid')
     """
-    return _NUMBERED.sub("id", name_key(name).removeprefix("metadata"))
+    return _NUMBERED.sub("id", _MERGED.sub("", name_key(name).removeprefix("metadata")))
 
 
 def words_in(name: str) -> set[str]:
