@@ -1,6 +1,7 @@
 """A real scheduler and real workers, on loopback."""
 
 import json
+import logging
 import os
 import signal
 import socket
@@ -22,6 +23,7 @@ from scipy.ndimage import gaussian_filter
 
 from fewlabels import InputError, workers
 from fewlabels.core import cluster as client_side
+from fewlabels.core.errors import missing_extra
 from fewlabels.core.workers import spread
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -229,6 +231,22 @@ def test_a_worker_with_another_release(cluster, run, images, monkeypatch):
     assert "but this machine has 9.9" in run(f"features images --out a.csv --scheduler {cluster.address}", fails=True)
 
 
+def test_a_worker_without_fewlabels_is_explained_and_lives(empty_cluster, run, images):
+    process, _ = empty_cluster.add_worker()
+    empty_cluster.client.run(exec, "import sys; sys.modules['fewlabels'] = None")
+    said = run(f"features images --out a.csv --scheduler {empty_cluster.address}", fails=True)
+    assert "lacks a library" in said
+    assert process.poll() is None
+
+
+def test_an_extra_that_a_worker_lacks_is_laid_to_it(cluster):
+    def work(job):
+        raise missing_extra("Slides need OpenSlide", "slides") from ImportError("No module named 'openslide'")
+
+    with workers(scheduler=cluster.address), pytest.raises(InputError, match=r"A worker of .* named 'openslide'"):
+        list(spread(work, range(3)))
+
+
 def test_an_error_in_a_job_is_raised_as_it_is(cluster):
     def work(job):
         raise TimeoutError(f"job {job}")
@@ -248,14 +266,19 @@ def test_a_scheduler_that_cannot_be_reached(run, images, monkeypatch, address):
     assert said.startswith("Error: Cannot reach a Dask scheduler at")
 
 
-def test_a_scheduler_with_no_workers_or_that_is_lost(empty_cluster, run, images):
+def test_a_scheduler_with_no_workers_or_that_is_lost(empty_cluster, run, images, monkeypatch):
+    logged = []
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handle", logged.append)
     address = empty_cluster.address
     assert f"dask worker {address}" in run(f"features images --out a.csv --scheduler {address}", fails=True)
     for ended, message in [("worker", "has had no worker"), ("scheduler", "Lost the scheduler")]:
         worker = empty_cluster.add_worker()[0]
+        if ended == "scheduler":
+            empty_cluster.client.close()  # it would log the loss too
         with workers(scheduler=address):
             results = spread(lambda job: time.sleep(0.01), range(999))
             next(results)
             (worker if ended == "worker" else empty_cluster.scheduler).kill()
             with pytest.raises(InputError, match=message):
                 list(results)
+    assert not logged

@@ -77,6 +77,12 @@ def test_an_error_in_a_process_is_raised_and_the_processes_end(long):
             os.kill(pid, 0)
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_stopping_with_many_jobs_in_the_queue_is_silent(long):
+    with workers(2), closing(spread(abs, range(9999), 9999, ahead=500)) as results:
+        assert 100 in results
+
+
 def test_a_killed_process_is_explained(long):
     own = os.getpid()
     with workers(2), pytest.raises(InputError, match="smaller --jobs"):

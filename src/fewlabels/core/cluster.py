@@ -7,8 +7,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import partial, reduce
+from operator import call
 from pathlib import Path
+from pkgutil import resolve_name
 from time import monotonic, sleep
 from typing import Any, Self, TypeVar
 from uuid import uuid4
@@ -20,7 +22,7 @@ from distributed.client import ClosedClientError
 
 from fewlabels.core.errors import InputError
 from fewlabels.core.release import release
-from fewlabels.core.remote import Parcel, do
+from fewlabels.core.remote import Parcel
 from fewlabels.core.threads import in_order
 
 T = TypeVar("T")
@@ -31,6 +33,7 @@ PATIENCE = 10.0
 
 _LOOK_EVERY = 2.0
 _FILES_CHECKED = 32
+_DO = "fewlabels.core.remote:do"
 
 
 class Cluster:
@@ -42,9 +45,9 @@ class Cluster:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            log = logging.getLogger("distributed")  # it would print a traceback beside each of our messages
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL + 1)
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL + 1)  # it would print a traceback beside each of our messages
             try:
                 self._client = Client(self.address, timeout=PATIENCE, set_as_default=False)
             except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -76,7 +79,9 @@ class Cluster:
 
         def start(numbered: tuple[int, T]) -> Callable[[], R]:
             # Pickled here, so that Dask neither searches the job for futures nor opens it on the scheduler.
-            task = self._submit(do, name, sent, cloudpickle.dumps(numbered[1]), key=(name, numbered[0]))
+            arguments = [name, sent, cloudpickle.dumps(numbered[1])]
+            # This is resolve_name(_DO)(arguments). A function of ours would end a worker that cannot import it.
+            task = self._submit(reduce, call, [_DO, arguments], resolve_name, key=(name, numbered[0]))
             awaited.add(future := asyncio.run_coroutine_threadsafe(_fetched(task), loop.asyncio_loop))
             return partial(self._result, future)
 
@@ -87,10 +92,10 @@ class Cluster:
                 future.cancel()
             raise
 
-    def _submit(self, *call: Any, key: Any) -> Any:
+    def _submit(self, *task: Any, key: Any) -> Any:
         with self._explained(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(*call, key=key)
+            return self._client.submit(*task, key=key)
 
     def _result(self, future: Future[R]) -> R:
         while True:
@@ -130,6 +135,11 @@ class Cluster:
             raise InputError(
                 "One piece of the work ended every worker that took it, perhaps for lack of memory. Start the "
                 "workers with a larger --memory-limit."
+            ) from error
+        except ImportError as error:
+            raise InputError(
+                f"A worker of {self.address} lacks a library: {error}. Install fewlabels with the same extras on "
+                "every machine, and start the workers again."
             ) from error
         except (CancelledError, ClosedClientError) as error:
             raise self._lost() from error

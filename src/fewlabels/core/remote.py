@@ -48,14 +48,20 @@ class Parcel:
         return pickle.loads(self.work)
 
 
-def do(name: str, parcel: bytes, job: bytes) -> Any:
-    """One job. The parcel of this name is opened once."""
+def do(arguments: tuple[str, bytes, bytes]) -> Any:
+    """One job, from a parcel's name, the parcel and the job. The parcel of this name is opened once."""
+    name, parcel, job = arguments
     with _opening:
         work = _opened[name] = _opened.pop(name) if name in _opened else pickle.loads(parcel).open()
         while len(_opened) > _KEPT:
             del _opened[next(iter(_opened))]
-    with on_cores(1):
-        return work(pickle.loads(job))
+    try:
+        with on_cores(1):
+            return work(pickle.loads(job))
+    except InputError as error:
+        if isinstance(error.__cause__, ImportError):  # an extra is missing here, and the message would blame the sender
+            raise ImportError(str(error.__cause__)) from None
+        raise
 
 
 def _reuse_memory() -> None:

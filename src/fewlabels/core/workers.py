@@ -4,11 +4,12 @@ import pickle
 import signal
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, islice
 from numbers import Integral
 from pathlib import Path
+from queue import Empty
 from time import monotonic, process_time
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -164,6 +165,9 @@ def _in_processes(work: Callable[[T], R], jobs: Iterator[T], processes: int, ahe
     except BrokenProcessPool as error:
         raise InputError("A process ended unexpectedly, perhaps for lack of memory. Give a smaller --jobs.") from error
     finally:
+        with suppress(Empty):  # loky's thread would look up the jobs that it has dropped, and die with a traceback
+            while True:
+                pool._work_ids.get_nowait()
         pool.shutdown(kill_workers=True)
 
 
