@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from fewlabels.core.errors import InputError
-from fewlabels.project import Project, create_project, import_labels, take_in
+from fewlabels.project import Project, create_project, import_labels, intake, take_in
 
 
 @pytest.fixture
@@ -79,3 +79,19 @@ def test_further_rows_may_be_spelt_otherwise_but_take_no_items_place_and_lose_no
             take_in(project, {name: rows[name] for name in ("id", "size", "hue")})
         take_in(project, {"ID": [2, 3], "Size": [2.9, 3.5], "HUE": [20, 30], "Patient": ["p2", "p3"]})
         assert (project.items.names, project.items.group.tolist()) == (("size", "hue"), ["p1", "p2", "p3"])
+
+
+def test_an_update_that_another_overtakes_says_so_and_can_be_repeated(tmp_path, monkeypatch):
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        with Project(tmp_path / "study") as other:
+            take_in(other, {"id": ["c"], "size": [3]})
+        return intake.write_items(*arguments)
+
+    with create_project(tmp_path / "study", {"id": ["a", "b"], "size": [1, 2]}) as project:
+        monkeypatch.setattr(intake, "write_items", overtaken)
+        with pytest.raises(InputError, match="Another command"):
+            take_in(project, {"id": ["d"], "size": [4]})
+        take_in(project, {"id": ["d"], "size": [4]})
+        assert project.items.ids.tolist() == list("abcd")
+    assert len(list(tmp_path.glob("study/*.parquet"))) == 1

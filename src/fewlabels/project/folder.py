@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from fewlabels.core.items import Items
 
 PORT = 8765
+OVERTAKEN = "Another command has changed the project's items meanwhile. Try again."
 _REMEDY = "Put it back from a backup. Or save the labels with fewlabels export, and import them into a new project."
 _SET = {
     "model": {"positive", "audit", "random_state"},
@@ -62,6 +63,9 @@ class Project:
     def file(self, name: str) -> Path:
         """A file that the log names. It is in the folder, whatever the log says."""
         if not (path := self.folder / Path(name).name).is_file():
+            with self.log.reading():
+                if name.startswith("items-") and name != self.log.settings["items"]["file"]:
+                    raise StoreError(OVERTAKEN)
             raise StoreError(f"{path} is missing. {_REMEDY}")
         return path
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from fewlabels.core.answers import Level
 from fewlabels.core.arrays import Ints
 from fewlabels.core.errors import InputError, count
-from fewlabels.project.folder import Project, checksum
+from fewlabels.project.folder import OVERTAKEN, Project, checksum
 from fewlabels.project.importing import import_own_labels
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def take_in(project: Project, source: Any = None, **reading: Any) -> str:
         total = _join(project, old, before, new, kept, again[again >= 0])
         with project.log.writing():
             if project.log.settings["items"] != before:
-                raise InputError("Another command has changed the project's items meanwhile. Try again.")
+                raise InputError(OVERTAKEN)
             project.log.append("settings", items=kept)
     finally:
         # Only the log knows whether the write was kept, since Ctrl-C may come just after it.
