@@ -51,10 +51,11 @@ class Asked:
         An audit question that was passed over joins the answers as a blank, as it would in a sheet.
         """
         of_bags = items.instances is not None
-        rows = np.where((told.level == Level.ITEM) | of_bags, items.index.find(told.id), -1).tolist()
-        how = np.array([self.selections.get(row, (Selected.GIVEN, 1.0)) for row in rows]).reshape(-1, 2)
-        # An answer to a question about a bag is that bag's, even if an item has the same id.
-        level = np.where(of_bags & (how[:, 0] != Selected.GIVEN), np.int8(Level.BAG), told.level)
+        found = zip(items.index.find(told.id).tolist(), told.level.tolist(), strict=True)
+        rows, level = [row if of_bags or at == Level.ITEM else -1 for row, at in found], told.level.copy()
+        how = np.array([self.selections.get(row, (Selected.GIVEN, 1.0)) for row in rows], float).reshape(-1, 2)
+        if of_bags:  # an answer to a question about a bag is that bag's, even if an item has the same id
+            level[how[:, 0] != Selected.GIVEN] = Level.BAG
         for at, key in enumerate(map(_key, told.level.tolist(), told.id.tolist()) if self.others else ()):
             if key in self.others and (how[at, 0] == Selected.GIVEN or level[at] != told.level[at]):
                 how[at], level[at], rows[at] = self.others[key], told.level[at], -1

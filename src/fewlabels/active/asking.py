@@ -43,10 +43,11 @@ class Asking:
         if not isinstance(n, Integral) or n < 0:
             raise InputError(f"Cannot ask for {n} items. Give a whole number that is 0 or more.")
         ratings, gaps = self._fitted.ratings, self._fitted.ratings.unanswered
-        theirs = np.array([rater is None or rater_key(name) == rater_key(rater) for name in ratings.raters], bool)
         closed = np.zeros(len(self._fitted.items), bool)
         closed[ratings.target[ratings.level == Level.ITEM]] = True
-        closed[gaps.target[gaps.skipped & theirs[gaps.rater] & (gaps.level == Level.ITEM)]] = True
+        if len(gaps.target):
+            theirs = np.array([rater is None or rater_key(name) == rater_key(rater) for name in ratings.raters], bool)
+            closed[gaps.target[gaps.skipped & theirs[gaps.rater] & (gaps.level == Level.ITEM)]] = True
         if self._fitted.items.instances is not None:
             closed |= instances_of(self._fitted.items).sizes == 0  # nothing to look at, and nothing to learn
         strategy, audit = self.settings.strategy, self.settings.audit

@@ -24,6 +24,7 @@ from fewlabels.core.learner import Learner
 from fewlabels.core.link import Link
 from fewlabels.core.predictions import Predictions
 from fewlabels.core.ratings import Ratings
+from fewlabels.core.threads import serial_blas
 from fewlabels.modelfile.familiarity import Familiarity
 from fewlabels.modelfile.instance_scores import score_scale
 from fewlabels.modelfile.model import Model
@@ -196,6 +197,7 @@ class Fitted:
         )
         return lone_link(self.ratings.scale, self.goal, self._prevalence if varied else None)
 
+    @serial_blas
     def predictions(self, items: Items | None = None) -> Predictions:
         """For new items, or for the rows. There a labelled item has the belief that its labels give."""
         if items is not None:

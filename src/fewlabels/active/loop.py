@@ -147,10 +147,10 @@ class ActiveLearner(Asking):
         told = Answers.of(names, lined_up(names, labels, ids), rater=rater, level=levels, gold=gold)
         told, asked = self._asked.answered(self.items, told)
         told = with_levels(self._source, told)
-        logs, source = corrected(log, told) if replace else (log, told), self._source
+        log, source = Answers.joined(corrected(log, told) if replace else (log, told)), self._source
         if "measured" not in source.recipe:  # a table or an array of the user's own
-            source = without_label_copies(source, Answers.joined(logs), (), so_far=True)
-        self._take(source, logs, asked)
+            source = without_label_copies(source, log, (), so_far=True)
+        self._take(source, log, asked)
 
     def add(self, labels: Any, **options: Any) -> None:
         """Take labels files, filled-in sheets, a folder of them, or a table. The options are those of `read_answers`.
@@ -164,11 +164,11 @@ class ActiveLearner(Asking):
         source = replace(self._source, notes=tuple(dict.fromkeys([*self._source.notes, *read.notes])))
         every = Answers.joined([log, answers])
         source = without_label_copies(source.grouped_by(answers), every, read.label_columns, so_far=True)
-        self._take(source, (log, answers), self._asked)
+        self._take(source, every, self._asked)
 
-    def _take(self, source: Items, logs: Sequence[Answers], asked: Asked) -> None:
+    def _take(self, source: Items, log: Answers, asked: Asked) -> None:
         before = self.items
-        self._fitted = Fitted.of(source, Answers.joined(logs), self.settings)
+        self._fitted = Fitted.of(source, log, self.settings)
         if source.recipe is not self._source.recipe:
             self._memory, self._last_read = {}, {}
         self._source, self._asked = source, asked
@@ -268,7 +268,7 @@ class ActiveLearner(Asking):
     def from_contents(cls, contents: dict[str, Any], **own: Any) -> "ActiveLearner":
         """The loop that `save` wrote. `own` has the caller's learner or strategy, in place of the saved one."""
         loop = cls(source_from_plain(contents["items"]), **Settings.arguments(contents["arguments"], own))
-        loop._take(loop._source, [Answers(**contents["answers"])], loop._asked)
+        loop._take(loop._source, Answers(**contents["answers"]), loop._asked)
         loop._asked = Asked(**contents["asked"])
         if contents.get("pandas") and find_spec("pandas"):
             loop._like = import_module("pandas").DataFrame()

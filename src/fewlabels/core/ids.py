@@ -15,6 +15,7 @@ from fewlabels.core.arrays import Ints, Values, scramble, stable_order
 
 # Three zeros may be thousands, and past 15 digits a float has lost some.
 _WHOLE = re.compile(r"(0|-?[1-9]\d{0,14})([.,]00?)?")
+_RECENT = 20_000
 
 
 def id_key(value: object) -> str:
@@ -48,7 +49,8 @@ class IdIndex:
     """Finds ids among a fixed list of them. If they are all different whole numbers, "12.0" and "12" are one id."""
 
     def __init__(self, ids: Values) -> None:
-        self.keys = list(map(str if ids.dtype.kind in "iu" else id_key, ids.tolist()))
+        self.keys = _keys(ids)
+        self._recent: dict[str, int] = {}
 
     @cached_property
     def _digests(self) -> NDArray[np.uint32]:
@@ -67,16 +69,29 @@ class IdIndex:
 
     def find(self, ids: Values) -> Ints:
         """The last position of each id, or -1 for an unknown one."""
-        keys, found, (digests, rows) = list(map(id_key, ids.tolist())), np.full(len(ids), -1), self._sorted
+        keys, recent = _keys(ids), self._recent
+        if len(keys) > _RECENT:
+            return self._searched(keys)
+        # A loop looks for all its labelled ids after each new one.
+        if new := [key for key in keys if key not in recent]:
+            recent.update(zip(new, self._searched(new).tolist(), strict=True))
+        if len(recent) > 2 * _RECENT:
+            self._recent = {}
+        return np.fromiter(map(recent.__getitem__, keys), np.intp, len(keys))
+
+    def _searched(self, keys: list[str]) -> Ints:
+        found, (digests, rows) = np.full(len(keys), -1), self._sorted
         wanted = _digests(keys)
-        sought = np.argsort(wanted)  # a search is quicker in order
-        at = np.searchsorted(digests, wanted[sought], side="right")
+        sought = wanted.argsort()  # a search is quicker in order
+        at = digests.searchsorted(wanted[sought], side="right")
         while len(sought) and len(digests):  # once more for each other id with the same digest
             alike = (at > 0) & (digests[at - 1] == wanted[sought])
             sought, at = sought[alike], at[alike] - 1
             ours, theirs = map(self.keys.__getitem__, rows[at].tolist()), map(keys.__getitem__, sought.tolist())
             same = np.fromiter(map(eq, ours, theirs), bool, len(at))
             found[sought[same]] = rows[at[same]]
+            if same.all():
+                break
             sought, at = sought[~same], at[~same]
         for position in np.flatnonzero(found < 0).tolist():
             if number := whole_key(keys[position]):
@@ -90,6 +105,10 @@ class IdIndex:
     def lots(self, key: str) -> NDArray[np.uint64]:
         """A keyed hash of each id. It is the same on every machine, and for every row order and pool."""
         return scramble(scramble(self._digests | np.uint64(zlib.crc32(key.encode()) << 32)))
+
+
+def _keys(ids: Values) -> list[str]:
+    return list(map(str if ids.dtype.kind in "iu" else id_key, ids.tolist()))
 
 
 def _digests(keys: list[str]) -> NDArray[np.uint32]:

@@ -34,7 +34,8 @@ def over_distances(work: Callable[[Floats, Floats], NDArray[Any]], a: Floats, b:
     overwrite the distances, which are in the precision of `b` and may round to just below 0.
     """
     # One product gives −2x·y + ‖x‖² + ‖y‖², which spares two passes over its result.
-    left, results = np.c_[-2 * b, np.ones(len(b), b.dtype), np.einsum("ij,ij->i", b, b)], []
+    left, results = np.ones((len(b), b.shape[1] + 2), b.dtype), []
+    left[:, :-2], left[:, -1] = -2 * b, np.einsum("ij,ij->i", b, b)
     for part in chunks(max(len(a), 1), min(max(b.shape), 1024), cells=2**16):
         right = np.ones((len(a[part]), left.shape[1]), b.dtype)
         right[:, :-2] = a[part]

@@ -40,7 +40,9 @@ def without_label_copies(
     read, seen = items._derived.get(_AS_READ, (items, 0))
     if not isinstance(read.cells, Cells) or len(answers) < max(1, seen):
         return items
-    found, close = _matches(replace(read, group=items.group), answers, label_columns)
+    found, close = _matches(read, items.group, answers, label_columns)
+    if read is items and not (found or close or items.notes):
+        return items
     used = set(_owners(items))
     copies = [name for name, sure in found.items() if sure or name not in used]
     suspects = [name for name in found if name not in copies]
@@ -75,51 +77,55 @@ def _owners(items: Items) -> list[str]:
     return [step["name"] for step in items.recipe.get("steps", ()) for _ in feature_names(step)]
 
 
-def _matches(items: Items, answers: Answers, label_columns: Collection[str]) -> tuple[dict[str, bool], list[str]]:
+def _matches(
+    items: Items, group: Values | None, answers: Answers, label_columns: Collection[str]
+) -> tuple[dict[str, bool], list[str]]:
     """The columns that match the labels, with whether each is surely a copy; and those that come close."""
     assert isinstance(items.cells, Cells)
     table, rows = items.cells.raw.table, items.index.find(answers.id)
-    names = [step["name"] for step in items.recipe.get("steps", ()) if step["name"] in table.columns]
-    kept = set(map(table.find, items.cells.raw.kept))
-    names = [name for name in names if name not in kept]
     if (whole := answers.level == Level.BAG).any():
         # One instance stands for each bag, so that the evidence is counted in labels.
-        places = [IdIndex(names).find(answers.id[whole]) for names in (items.bag, items.group) if names is not None]
+        places = [IdIndex(names).find(answers.id[whole]) for names in (items.bag, group) if names is not None]
         rows[whole] = max(places, key=lambda at: int((at >= 0).sum()), default=-1)
     codes, spellings = factorize(answers.label)
     labels = np.array([id_key(label).lower() for label in spellings.tolist()], object)
     real = (rows >= 0) & np.array([label not in NO_LABEL for label in labels])[codes]
+    # Where raters disagree, no column repeats them all. It may still repeat one of them, or the gold.
+    who, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
+    panel, differing = 1 < len(raters) <= _PANEL, _varying(items, rows[real], codes[real])
+    if not len(few := np.flatnonzero(differing <= min(np.count_nonzero(real), 64) / 4)) and not panel:
+        return {}, []
+    kept = set(map(table.find, items.cells.raw.kept))
+    names = [step["name"] for step in items.recipe.get("steps", ())]
+    names = [name for name in names if name in table.columns and name not in kept]
     owners, alone = _owners(items), len(items.recipe.get("steps", ())) == 1
 
-    def among(own: Ints, *named: str) -> dict[str, bool]:
-        if len(own) < 2:
+    def among(own: Ints, differing: Ints, *named: str) -> dict[str, bool]:
+        if len(own) < 2 or differing.all():
             return {}
-        varying = {owners[at] for at in np.flatnonzero(_varying(items, rows[own], codes[own]))}
+        varying = {owners[at] for at in np.flatnonzero(differing)}
         alike = [name for name in names if name not in varying]
         of_bags = _of_whole_bags(table, alike, items.bag) if alike and whole.any() and items.bag is not None else []
         return _copies(table, alike, rows[own], labels[codes[own]], [*label_columns, *named, *of_bags], alone)
 
-    found = among(np.flatnonzero(real))
-    # Where raters disagree, no column repeats them all. It may still repeat one of them, or the gold.
-    who, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
-    for code, rater in enumerate(raters if 1 < len(raters) <= _PANEL else ()):
-        found |= {
-            name: True for name, sure in among(np.flatnonzero(real & (who == code)), id_key(rater)).items() if sure
-        }
-    close = {owners[at] for at in _close_codes(items, rows[real], factorize(labels)[0][codes[real]])} - set(found)
+    found = among(np.flatnonzero(real), differing)
+    for code, rater in enumerate(raters if panel else ()):
+        own = np.flatnonzero(real & (who == code))
+        theirs = among(own, _varying(items, rows[own], codes[own]), id_key(rater))
+        found |= {name: True for name, sure in theirs.items() if sure}
+    close = {owners[at] for at in _close_codes(items, few, rows[real], factorize(labels)[0][codes[real]])} - set(found)
     return found, [name for name in names if name in close and not alone]
 
 
-def _close_codes(items: Items, rows: Ints, labels: Ints) -> Ints:
-    """The features with few values whose variance is over four fifths between the classes.
+def _close_codes(items: Items, few: Ints, rows: Ints, labels: Ints) -> Ints:
+    """Of the features with `few` values, those whose variance is over four fifths between the classes.
 
     Such are a copy with some gaps or slips, and the 0/1 column of one class among several.
     """
     step = 1 + len(rows) // 1000
     rows, labels = rows[::step], labels[::step]
-    if len(np.unique(rows)) < max(2 * FEW, 4 * len(np.unique(labels))):
+    if not len(few) or len(np.unique(rows)) < max(2 * FEW, 4 * len(np.unique(labels))):
         return np.empty(0, np.intp)
-    few = np.flatnonzero(_varying(items, rows, labels) <= min(len(rows), 64) / 4)
     values = items.features[np.ix_(rows, few)].astype(float)
     unusual = (values != np.median(values, axis=0)).sum(axis=0)
     within = sum(values[labels == label].var(axis=0) * np.mean(labels == label) for label in np.unique(labels))
@@ -128,10 +134,11 @@ def _close_codes(items: Items, rows: Ints, labels: Ints) -> Ints:
 
 def _varying(items: Items, rows: Ints, labels: Ints) -> Ints:
     """A quick sieve: for each feature, in how many of up to 64 pairs of items with one label it differs."""
-    order = np.argsort(labels, kind="stable")
-    pairs = np.flatnonzero(np.diff(labels[order]) == 0)
+    order = labels.argsort(kind="stable")
+    rows, labels = rows[order], labels[order]
+    (pairs,) = (labels[1:] == labels[:-1]).nonzero()
     pairs = pairs[:: 1 + len(pairs) // 64]
-    return (items.features[rows[order[pairs]]] != items.features[rows[order[pairs + 1]]]).sum(axis=0)
+    return (items.features[rows[pairs]] != items.features[rows[pairs + 1]]).sum(axis=0)
 
 
 def _of_whole_bags(table: Table, names: list[str], bags: Values) -> list[str]:

@@ -50,7 +50,8 @@ def open_delimited(path: Path, keep_text: Callable[[str], bool], on_disk: bool) 
         # polars treats a first line as it does no other, so each part gets one of its own.
         data = b"".join([f"{separator.join(schema)}\n".encode(), *pieces])
         pieces.clear()
-        gaps = {str(j): "NA" for j in numbers} if b"NA" in data else {}  # as R writes them
+        # As R writes them. The search for one byte is many times quicker.
+        gaps = {str(j): "NA" for j in numbers} if b"N" in data and b"NA" in data else {}
         body = pl.read_csv(
             data,
             separator=separator,
