@@ -2,7 +2,8 @@
 
 DATA holds images/colon5/images, which are copied COPIES times (5), each with other bytes at its end. Each figure is
 the whole `features` command with an empty cache, on a new scheduler and new workers on this machine. So the command
-and the scheduler take their time from the same cores as the workers. It needs two idle cores.
+and the scheduler take their time from the same cores as the workers. It needs two idle cores. The two
+sides take three turns each, since a machine's speed drifts, and the times are the medians.
 """
 
 import os
@@ -13,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from measure import FEWLABELS, Figure, process, show
+from measure import FEWLABELS, Figure, median, process, show
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 ONE_THREAD = {f"{name}_THREADS": "1" for name in ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "POLARS_MAX")}
@@ -24,7 +25,8 @@ def cluster(workers, folder):
     """The address of a scheduler with this many workers, started as in docs/cluster.md."""
     from distributed import Client
 
-    file, environment = folder / f"{workers}.json", os.environ | ONE_THREAD | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+    file, environment = folder / "address.json", os.environ | ONE_THREAD | {"DASK_TEMPORARY_DIRECTORY": str(folder)}
+    file.unlink(missing_ok=True)
     with ExitStack() as stack:
         for words in (("scheduler", "--port", "0"), ("worker", "--nworkers", str(workers), "--nthreads", "1")):
             command = [sys.executable, "-m", "dask", *words, "--scheduler-file", file, *LOOPBACK]
@@ -39,7 +41,7 @@ def cluster(workers, folder):
 def figures(data, copies=5):
     originals = sorted((data / "images" / "colon5" / "images").iterdir())
     with TemporaryDirectory() as temporary:
-        folder, costs = Path(temporary), {}
+        folder, costs = Path(temporary), {1: [], 2: []}
         (images := folder / "images").mkdir()
         for copy in range(copies):
             for file in originals:
@@ -50,14 +52,15 @@ def figures(data, copies=5):
             return process(*FEWLABELS, "features", source, "--out", out, *options, FEWLABELS_CACHE=f"{folder}/{name}")
 
         features(originals[0], "compiled")
-        for workers in (1, 2):
+        for turn, workers in enumerate([1, 2] * 3):
             with cluster(workers, folder) as address:
-                costs[workers] = features(images, workers, "--scheduler", address)
-        one, two = (pl.read_parquet(folder / f"{workers}.parquet") for workers in (1, 2))
+                costs[workers].append(features(images, turn, "--scheduler", address))
+        one, two = (pl.read_parquet(folder / f"{turn}.parquet") for turn in (0, 1))
         assert one.equals(two)
         assert len(one) == copies * len(originals)
-    note = f"The command itself uses {costs[2].cpu:.1f} s of the processor"
-    yield Figure(f"`features`, {len(one):,} images, two workers", costs[2].wall, "one worker", costs[1].wall, note=note)
+    note = "By turn: " + ", ".join(f"{slow.wall / quick.wall:.2f}" for slow, quick in zip(*costs.values(), strict=True))
+    slow, quick = (median(each).wall for each in costs.values())
+    yield Figure(f"`features`, {len(one):,} images, two workers", quick, "one worker", slow, note=note)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def figures(data):
         with TemporaryDirectory() as folder:
             items, labels, out = write(Path(folder), n)
             commands = [(*FEWLABELS, "suggest", items, "--labels", labels, "--out", out)]
-            commands += [(sys.executable, "-c", SCRIPT, items, labels, out, jobs) for jobs in (1, -1)]
+            commands += [(sys.executable, "-c", SCRIPT, items, labels, f"{out}.peer", jobs) for jobs in (1, -1)]
             process(*commands[0])  # the first run after installing compiles
             rounds = [[process(*command) for command in commands] for _ in range(3)]
         ours, *peers = map(median, zip(*rounds, strict=True))
