@@ -74,7 +74,7 @@ def forest_proba(forest: Forest, features: Floats) -> Floats:
     ):
         raise InputError("The model's trees are damaged. Train the model again.")
     total = np.zeros((len(features), leaves.shape[1]))
-    _walk(np.array(features, np.float32, order="C"), roots, feature, cut, child, leaves, total)
+    _walk(np.require(features, np.float32, ["C", "A", "W"]), roots, feature, cut, child, leaves, total)
     return total / total.sum(axis=1, keepdims=True)
 
 
@@ -90,24 +90,26 @@ def held_out_forest(forest: Forest, features: Floats) -> Floats:
 def _walk(x: Floats, roots: Ints, feature: Ints, cut: Floats, child: Ints, leaves: Floats, total: Floats) -> None:
     """A block of rows goes down a tree level by level, so that no branch hangs on the data.
 
-    Unsigned indices spare numba its test for negative ones.
+    Unsigned indices spare numba its test for negative ones. Dropping the rows that have reached a leaf in a loop of
+    its own lets the steps of many rows overlap, which halves the time.
     """
-    at, live = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
+    at, live, nodes = np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32), np.zeros(_BLOCK, np.uint32)
     for start in range(0, len(x), _BLOCK):
         block, out = x[start : start + _BLOCK], total[start : start + _BLOCK]
         for root in roots:
             for i in range(len(block)):
-                at[i], live[i] = root, i
+                at[i], live[i], nodes[i] = root, i, root
             n_live = len(block) if feature[root] >= 0 else 0
             while n_live:
-                still = 0
                 for j in range(n_live):
-                    row = live[j]
-                    node = at[row]
-                    below = np.uint32(child[node] + (block[row, np.uint32(feature[node])] > cut[node]))
-                    at[row], live[np.uint32(still)] = below, row
-                    still += feature[below] >= 0
-                n_live = still
+                    node = nodes[j]
+                    nodes[j] = np.uint32(child[node] + (block[live[j], np.uint32(feature[node])] > cut[node]))
+                still = np.uint32(0)
+                for j in range(n_live):
+                    row, node = live[j], nodes[j]
+                    at[row], live[still], nodes[still] = node, row, node
+                    still = np.uint32(still + (feature[node] >= 0))
+                n_live = int(still)
             for i in range(len(block)):
                 leaf = np.uint32(child[at[i]])
                 for c in range(leaves.shape[1]):
