@@ -3,7 +3,8 @@
     python benchmarks/suggest_speed.py
 
 Both read a Parquet file of 32 features and 200 labels, and write the 20 items to label next. The script's forest runs
-on one core and on all, and the quicker counts. It is kept from importing torch, which would cost it a second.
+on one core, as it does by default, and on all. It is kept from importing torch, which would cost it a second. Each
+figure is the median of five turns.
 """
 
 import sys
@@ -57,10 +58,11 @@ def figures(data):
             commands = [(*FEWLABELS, "suggest", items, "--labels", labels, "--out", out)]
             commands += [(sys.executable, "-c", SCRIPT, items, labels, f"{out}.peer", jobs) for jobs in (1, -1)]
             process(*commands[0])  # the first run after installing compiles
-            rounds = [[process(*command) for command in commands] for _ in range(3)]
-        ours, *peers = map(median, zip(*rounds, strict=True))
-        yield Figure(f"`suggest`, {n:,} × 32", ours.wall, PEER, min(peer.wall for peer in peers))
-    yield Figure("The same, peak memory", ours.memory, PEER, min(peer.memory for peer in peers), unit="MB")
+            rounds = [[process(*command) for command in commands] for _ in range(5)]
+        ours, plain, threaded = map(median, zip(*rounds, strict=True))
+        yield Figure(f"`suggest`, {n:,} × 32", ours.wall, PEER, plain.wall)
+    yield Figure("The same", ours.wall, "The same, with the forest on all cores", threaded.wall)
+    yield Figure("The same, peak memory", ours.memory, PEER, min(plain.memory, threaded.memory), unit="MB")
 
 
 if __name__ == "__main__":

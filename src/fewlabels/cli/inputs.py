@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fewlabels.cli.head_start import loading_beside
 from fewlabels.cli.options import ItemOptions, LabelFiles, ModelOptions
 from fewlabels.cli.terminal import tell
 from fewlabels.core.answers import Answers
@@ -90,9 +91,10 @@ def open_answers(files: LabelFiles, items: Items, meta: Path | None = None) -> A
 
 def open_loop(path: Path, reading: ItemOptions, files: LabelFiles, model: ModelOptions, **more: Any) -> "ActiveLearner":
     """The loop, with all the labels so far."""
+    with loading_beside(path):
+        items = open_items(path, reading)
     from fewlabels.active.loop import ActiveLearner
 
-    items = open_items(path, reading)
     settings = {**vars(model), "classes": names(model.classes), **more}
     loop = ActiveLearner(items, random_state=settings.pop("seed"), **settings)
     loop.add(_label_sources(files, items), **_label_arguments(files, reading.meta))
@@ -101,8 +103,8 @@ def open_loop(path: Path, reading: ItemOptions, files: LabelFiles, model: ModelO
     if len(loop.ratings):
         tell(f"Read {loop.ratings}.")
     tell_news(items, loop.items)
-    unlabelled = np.delete(loop.items.ids, loop.ratings.target)
-    if loop.items.instances is not None and 0 < len(unlabelled) < len(loop.items):
+    unlabelled = () if loop.items.instances is None else np.delete(loop.items.ids, loop.ratings.target)
+    if 0 < len(unlabelled) < len(loop.items):
         tell(f"No label for {count(len(unlabelled), 'bag')}: {listing(unlabelled)}.")
     return loop
 

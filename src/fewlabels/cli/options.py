@@ -186,3 +186,4 @@ Smooth = Annotated[
 
 ITEM_DEFAULTS, LABEL_DEFAULTS, MODEL_DEFAULTS = ItemOptions(), LabelFiles(), ModelOptions()
 WORKER_DEFAULTS = WorkerOptions()
+USUAL_QUESTIONS = 20

@@ -5,7 +5,15 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fewlabels.cli.options import ITEM_DEFAULTS, LABEL_DEFAULTS, MODEL_DEFAULTS, ItemOptions, LabelFiles, ModelOptions
+from fewlabels.cli.options import (
+    ITEM_DEFAULTS,
+    LABEL_DEFAULTS,
+    MODEL_DEFAULTS,
+    USUAL_QUESTIONS,
+    ItemOptions,
+    LabelFiles,
+    ModelOptions,
+)
 
 
 def suggest(
@@ -52,9 +60,8 @@ def suggest(
     audit
         The share of the items that is drawn at random, to measure accuracy.
     """
-    from fewlabels.active.strategies import STRATEGIES, make_strategy
+    from fewlabels.active.strategies import STRATEGIES
     from fewlabels.cli.inputs import label_paths, open_loop, protect
-    from fewlabels.cli.team_request import USUAL_QUESTIONS, TeamRequest
     from fewlabels.cli.terminal import tell
     from fewlabels.core.answers import Selected
     from fewlabels.core.errors import InputError, count, listing
@@ -67,12 +74,16 @@ def suggest(
         raise InputError(f"-n is {n}. Ask for at least 1 item.")
     if find is not None and strategy not in ("auto", "hunt"):
         raise InputError("--find is a strategy of its own. Leave out --strategy or --find.")
-    request = TeamRequest(out, raters, available, n, budget, each) if team else None
+    request = None
+    if team:
+        from fewlabels.cli.team_request import TeamRequest
+
+        request = TeamRequest(out, raters, available, n, budget, each)
     paths = request.paths if request else [out]
     for path in paths:
         check_sheet_is_free(path)
     protect(paths, items, reading.meta, *label_paths(files))
-    chooser = make_strategy(strategy) if find is None else STRATEGIES["hunt"](wanted=find)
+    chooser = STRATEGIES.checked(strategy) if find is None else STRATEGIES["hunt"](wanted=find)
     loop = open_loop(items, reading, files, model, strategy=chooser, audit=audit)
     if request:
         request.write(loop, strict=model.classes is not None)

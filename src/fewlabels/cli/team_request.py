@@ -7,14 +7,13 @@ import numpy as np
 from fewlabels.active.loop import ActiveLearner
 from fewlabels.active.planning.plan import most_questions
 from fewlabels.active.planning.team import Team
+from fewlabels.cli.options import USUAL_QUESTIONS
 from fewlabels.cli.raters import read_raters
 from fewlabels.cli.terminal import tell
 from fewlabels.core.answers import Level, Selected
 from fewlabels.core.arrays import as_values
 from fewlabels.core.errors import InputError, count, listing
 from fewlabels.sources.team_sheets import Sheet, sheet_paths, write_sheets
-
-USUAL_QUESTIONS = 20
 
 
 class TeamRequest:

@@ -80,13 +80,21 @@ def members(codes: Ints) -> list[Ints]:
     return np.split(order, np.cumsum(np.bincount(codes[order]))[:-1])
 
 
-def stable_order(keys: NDArray[np.uint32]) -> NDArray[np.uint32]:
+def stable_order(keys: NDArray[np.unsignedinteger]) -> Ints:
     """A stable argsort, several times quicker than numpy's: each key is sorted in one word with its position.
+
+    So a key of 64 bits loses its last few, which suits a hash.
 
     >>> stable_order(np.array([5, 2, 5, 2], np.uint32)).tolist()
     [1, 3, 0, 2]
     """
-    return np.sort(keys.astype(np.uint64) << 32 | np.arange(len(keys), dtype=np.uint64)).astype(np.uint32)
+    words, places = keys.astype(np.uint64), np.uint64(2 ** len(keys).bit_length() - 1)
+    words <<= 64 - 8 * keys.itemsize
+    words &= ~places
+    words |= np.arange(len(keys), dtype=np.uint64)
+    words.sort()
+    words &= places
+    return words.view(np.int64)
 
 
 def chunks(n: int, width: int, cells: int = 2**20) -> Iterator[slice]:
@@ -97,6 +105,9 @@ def chunks(n: int, width: int, cells: int = 2**20) -> Iterator[slice]:
 
 def scramble(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The SplitMix64 finaliser: a fixed one-to-one map whose outputs look independent."""
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))
+    words = words ^ (words >> np.uint64(30))
+    words *= np.uint64(0xBF58476D1CE4E5B9)
+    words ^= words >> np.uint64(27)
+    words *= np.uint64(0x94D049BB133111EB)
+    words ^= words >> np.uint64(31)
+    return words

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections import Counter
+from contextlib import suppress
 from functools import cached_property
 from itertools import repeat, takewhile
 from operator import eq
@@ -57,7 +58,7 @@ class IdIndex:
         return _digests(self.keys)
 
     @cached_property
-    def _sorted(self) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    def _sorted(self) -> tuple[NDArray[np.uint32], Ints]:
         """The digests in order, and their rows. A dict of a million ids takes ten times the time and memory."""
         rows = stable_order(self._digests)
         return self._digests[rows], rows
@@ -108,7 +109,12 @@ class IdIndex:
 
 
 def _keys(ids: Values) -> list[str]:
-    return list(map(str if ids.dtype.kind in "iu" else id_key, ids.tolist()))
+    """`id_key` of each, less the steps that would change none of them."""
+    listed = ids.tolist()
+    with suppress(TypeError):
+        if "".join(listed).isascii():
+            return list(map(str.strip, listed))
+    return list(map(str if ids.dtype.kind in "iu" else id_key, listed))
 
 
 def _digests(keys: list[str]) -> NDArray[np.uint32]:

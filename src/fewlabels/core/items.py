@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fewlabels.core.answers import Answers, Level
-from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, members, scramble
+from fewlabels.core.arrays import Floats, Ints, Values, chunks, factorize, members, scramble, stable_order
 from fewlabels.core.errors import InputError, listing
 from fewlabels.core.ids import IdIndex, id_key, loose_key
 from fewlabels.core.link import Across
@@ -209,7 +209,7 @@ class Items:
 
     def shuffled(self, key: str) -> Ints:
         """All rows in a random order that follows from the key and the ids. Any start of it is a sample."""
-        return self.derived(("shuffled", key), lambda: np.argsort(self.index.lots(key)))
+        return self.derived(("shuffled", key), lambda: stable_order(self.index.lots(key)))
 
     @property
     def fingerprints(self) -> NDArray[np.uint64]:

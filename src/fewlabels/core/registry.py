@@ -27,10 +27,13 @@ class Registry:
         return iter(self.paths)
 
     def __getitem__(self, name: str) -> Any:
-        path = self.paths.get(method_key(name))
-        if path is None:
+        return _resolved(self.paths[self.checked(name)])
+
+    def checked(self, name: str) -> str:
+        """A name as it is registered. Nothing is imported."""
+        if method_key(name) not in self.paths:
             raise InputError(f"There is no {self.noun} {name!r}. Choose from {listing(self, most=50)}.")
-        return _resolved(path)
+        return method_key(name)
 
     def name_of(self, method: object) -> str | None:
         """The name under which an object's class is registered, if it is."""

@@ -19,7 +19,7 @@ from fewlabels.tables.blocks import whole_of
 from fewlabels.tables.headers import COPY
 from fewlabels.tables.table import Table
 
-_STRIPE, _WIDEST = 2**22, 64
+_STRIPE, _WIDEST = 2**23, 64
 """At most so many numbers, of so many features, are made at a time."""
 
 _BLOCK = 2**16
@@ -110,11 +110,14 @@ def _fill(features: Floats, recipe: Recipe, table: Table, columns: Sequence[str]
     made = (f for step, at in zip(recipe["steps"], columns, strict=True) for f in apply_step(step, table, at))
     for part in chunks(features.shape[1], max(len(table), _STRIPE // _WIDEST), _STRIPE):
         stripe, scalings = zip(*islice(made, part.stop - part.start), strict=True)
-        for rows in chunks(len(table), len(stripe), _BLOCK):
-            block = np.array([feature[rows] for feature in stripe], float)
-            features[rows, part] = scaled(block, scalings).T
-        del stripe
+        fill = partial(_fill_rows, features[:, part], stripe, scalings)
+        list(mapped(fill, chunks(len(table), len(stripe), _BLOCK), threaded=len(table) >= _WORTH_THREADS))
+        del stripe, fill
     let_go()
+
+
+def _fill_rows(features: Floats, stripe: Sequence[Floats], scalings: Sequence[dict[str, float]], rows: slice) -> None:
+    features[rows] = scaled(np.array([feature[rows] for feature in stripe], float), scalings).T
 
 
 def unknown_columns(recipe: Recipe, table: Table, columns: Sequence[str]) -> list[str]:

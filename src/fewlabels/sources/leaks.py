@@ -93,7 +93,7 @@ def _matches(
     # Where raters disagree, no column repeats them all. It may still repeat one of them, or the gold.
     who, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
     panel, differing = 1 < len(raters) <= _PANEL, _varying(items, rows[real], codes[real])
-    if not len(few := np.flatnonzero(differing <= min(np.count_nonzero(real), 64) / 4)) and not panel:
+    if not len(few := np.flatnonzero(differing <= min(int(real.sum()), 64) / 4)) and not panel:
         return {}, []
     kept = set(map(table.find, items.cells.raw.kept))
     names = [step["name"] for step in items.recipe.get("steps", ())]

@@ -16,6 +16,7 @@ _FENCE = 3.0
 
 _MOST_EXCESS = 10.0
 _SKEWED = 1.0
+_DIGITS = 12
 
 
 def is_skewed(numbers: Floats) -> bool:
@@ -43,25 +44,35 @@ def fit_scaling(numbers: Floats) -> dict[str, float] | None:
     >>> fit_scaling(np.array([1.0, 3.0, np.nan]))["centre"]
     2.0
     """
-    ordered = np.sort(numbers).astype(np.float64, copy=False)
-    ordered = ordered[np.searchsorted(ordered, -1e300) : np.searchsorted(ordered, 1e300)]
-    n = len(ordered)
-    if n == 0 or ordered[0] == ordered[-1]:
+    kept = _between(numbers.astype(np.float64), -1e300, 1e300)
+    n, half = len(kept), len(kept) // 2
+    if n == 0 or (least := kept.min()) == (most := kept.max()):
         return None
-    median = (ordered[(n - 1) // 2] + ordered[n // 2]) / 2
-    trim = max(1, int(n * _TRIMMED)) if n >= 5 else 0
-    if ordered[trim] == ordered[-1 - trim]:
-        trim = 0
-    span = ordered[-1 - trim] - ordered[trim]
-    low, high = ordered[trim] - _FENCE * span, ordered[-1 - trim] + _FENCE * span
-    tame = ordered[np.searchsorted(ordered, low) : np.searchsorted(ordered, high, side="right")]
+    kept.partition(half)  # three partitions take a third of the time of a sort
+    median = (kept[: (n + 1) // 2].max() + kept[half]) / 2
+    if n >= 5:
+        trim = max(1, int(n * _TRIMMED))
+        kept[:half].partition(trim)
+        kept[half:].partition(-1 - trim)
+        if kept[trim] < kept[-1 - trim]:
+            least, most = kept[trim], kept[-1 - trim]
+    span = most - least
+    low, high = least - _FENCE * span, most + _FENCE * span
+    tame = _between(kept, low, high)
     tame -= median
     tame /= span
-    mean = tame.mean()
+    # The last digits of a sum depend on the order of the rows.
+    mean = round(tame.mean(), _DIGITS)
     tame -= mean
-    centre, scale = median + mean * span, np.sqrt(np.square(tame, out=tame).mean()) * span
+    centre, scale = median + mean * span, round(np.sqrt(np.square(tame, out=tame).mean()), _DIGITS) * span
     fitted = {"median": median, "centre": centre, "scale": scale or span, "low": low, "high": high}
     return {name: float(value) for name, value in fitted.items()}
+
+
+def _between(numbers: Floats, low: float, high: float) -> Floats:
+    if low <= numbers.min(initial=high) and numbers.max(initial=low) <= high:
+        return numbers
+    return numbers[(low <= numbers) & (numbers <= high)]
 
 
 def scaled(numbers: Floats, fitted: Sequence[dict[str, float]]) -> Floats:

@@ -67,7 +67,7 @@ def _spilled(columns: Iterator[pl.Series], rows: int, kinds: list[pl.DataType], 
     """The columns as they come. If the `floats` among them are many, each is moved to a matrix on disk."""
     words = np.array([1 + (kind == pl.Float64) for kind in kinds], int) * floats
     if rows * floats.sum() <= spill.LARGE:
-        yield from columns
+        yield from (column.rechunk() for column in columns)  # or numpy would get a copy each time
         return
     matrix = spill.spilled(rows, int(words.sum())).T
     for column, stop, n in zip(columns, words.cumsum(), words, strict=True):

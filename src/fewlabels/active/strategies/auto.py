@@ -3,7 +3,7 @@
 import numpy as np
 
 from fewlabels.active.strategies.base import Scores, Situation, Strategy
-from fewlabels.active.strategies.batches import over_open
+from fewlabels.active.strategies.batches import highest, over_open
 from fewlabels.active.strategies.coverage import Covering, candidate_count
 from fewlabels.active.strategies.measure import margin_doubt
 from fewlabels.core.arrays import Floats, Ints
@@ -51,12 +51,12 @@ def _screened(situation: Situation, size: int) -> Ints:
         proba = forest_proba(trees, features[rows])
         return proba.argmax(axis=1) + margin_doubt(proba) / 2
 
-    marks = over_open(situation, class_and_doubt, features.shape[1])
+    marks = over_open(situation, class_and_doubt, features.shape[1], threads=True)
     shift = -len(situation.rows) * _SCREENED // 10  # ten more labels bring a whole new sample
     rows, marks = np.roll(situation.open, shift), np.roll(marks, shift)
     leading, kept = marks.astype(np.intp), np.arange(len(rows)) < size
     classes = np.flatnonzero(np.bincount(leading))
     for each in classes:
         members = np.flatnonzero(leading == each)
-        kept[members[np.argsort(-marks[members], kind="stable")[: size // len(classes)]]] = True
+        kept[members[highest(marks[members], size // len(classes))]] = True
     return rows[kept]

@@ -5,21 +5,23 @@ from collections.abc import Callable
 import numpy as np
 
 from fewlabels.active.strategies.base import Scores, Situation
-from fewlabels.core.arrays import Floats, Ints, chunks
+from fewlabels.core.arrays import Bools, Floats, Ints, chunks
+from fewlabels.core.threads import mapped
 from fewlabels.learners.kernels import automatic_gamma
 
 
-def over_open(situation: Situation, worth: Callable[[Ints], Floats], width: int = 16) -> Floats:
+def over_open(situation: Situation, worth: Callable[[Ints], Floats], width: int = 16, threads: bool = False) -> Floats:
     """`worth` of each open row, in the order of `situation.open`.
 
-    It is called on blocks of rows, sized for work with `width` numbers a row.
+    It is called on blocks of rows, sized for work with `width` numbers a row. With `threads`, several at a time.
     """
     is_open = np.zeros(len(situation.items), bool)
     is_open[situation.open] = True
     rows = np.flatnonzero(is_open)  # reading features in their own order is several times quicker
     values = np.empty(len(is_open))
-    for part in chunks(len(rows), max(width, len(situation.class_weights))):
-        values[rows[part]] = worth(rows[part])
+    blocks = [rows[part] for part in chunks(len(rows), max(width, len(situation.class_weights)))]
+    for block, found in zip(blocks, mapped(worth, blocks, threads and len(blocks) > 1), strict=True):
+        values[block] = found
     return values[situation.open]
 
 
@@ -57,11 +59,23 @@ def shortlist(values: Floats, n: int) -> Ints:
     size = shortlist_size(n)
     if 2 * size >= len(values) or np.isnan(values).any():
         return np.arange(len(values))
-    least = np.partition(values, -size)[-size]
-    kept = values > least
-    kept[np.flatnonzero(values == least)[: size - kept.sum()]] = True
+    kept = highest(values, size)
     kept[:size] = True
     return np.flatnonzero(kept)
+
+
+def highest(values: Floats, n: int) -> Bools:
+    """Which are the `n` highest values. A tie goes to the earlier.
+
+    >>> highest(np.array([1.0, 2.0, 1.0]), 2).tolist()
+    [True, True, False]
+    """
+    if not 0 < n < len(values):
+        return np.full(len(values), n > 0)
+    least = np.partition(values, -n)[-n]
+    kept = values > least
+    kept[np.flatnonzero(values == least)[: n - kept.sum()]] = True
+    return kept
 
 
 class Spread(Scores):

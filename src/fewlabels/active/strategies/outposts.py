@@ -3,8 +3,9 @@
 import numpy as np
 
 from fewlabels.active.strategies.base import Situation
-from fewlabels.core.arrays import Floats, Ints, stable_order
+from fewlabels.core.arrays import Floats, Ints, chunks, stable_order
 from fewlabels.core.items import Items
+from fewlabels.core.threads import mapped
 from fewlabels.learners.kernels import nearest_distances, squared_distances
 
 _LANDMARKS = 48
@@ -39,7 +40,8 @@ class Outposts:
 def _remote(items: Items) -> tuple[Ints, float]:
     """Rows ranked by distance from a few random ones, thinned ever more down the ranks; and the pool's variance."""
     order = items.shuffled("outposts")
-    gaps = _gaps(items.features, items.features[order[:_LANDMARKS]])[order]
+    landmarks, parts = items.features[order[:_LANDMARKS]], list(chunks(*items.features.shape))
+    gaps = np.concatenate([*mapped(lambda part: _gaps(items.features[part], landmarks), parts, len(parts) > 1)])[order]
     ranks = np.unique(np.geomspace(1, len(items), _REMOTE).astype(int)) - 1
     variance = items.features[order[:_REMOTE]].var(axis=0, dtype=np.float64).sum()
     falling = ~gaps.astype(np.float32).view(np.uint32)  # the bits of positive floats sort as the floats do
