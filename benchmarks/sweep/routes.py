@@ -139,7 +139,7 @@ FAMILY = Family(
     "Routes",
     f"The median of {REPEATS} requests below `/api/`, with the server's whole memory. The project has so many rows, or "
     f"tiles of {TILE} px, and two raters have each labelled one in 100. The model is ready for the GETs, and trains "
-    "during the POSTs. Only the exports need time that grows with the project.",
+    "during the POSTs. The exports, the review and the overlay grow with the project.",
     [case(name) for name in sorted(names(), key=[*REQUESTS, *names()].index)],
     together=True,
 )
