@@ -59,7 +59,7 @@ def open_store(folder: Path) -> sqlite3.Connection:
         )
     store = None
     try:
-        store = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
+        store = sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
         _check(store, path)
     except (sqlite3.Error, InputError, UnicodeError) as error:
         if store:
