@@ -18,7 +18,7 @@ from fewlabels.sources.tabled import Cells
 from fewlabels.tables.headers import name_key, words_in
 from fewlabels.tables.table import Table
 
-_MANY, _PANEL, _UNLIKELY = 100, 20, 0.01
+_MANY, _PANEL, _PAIRS, _UNLIKELY = 100, 20, 64, 0.01
 _LABEL_WORDS = {*LABEL_WORDS, "y", "gold", "answer", "dx"}
 _CODES = {*YES_NO, "-1", "2"}
 _MATCHED = "Every label so far follows from"
@@ -93,7 +93,8 @@ def _matches(
     # Where raters disagree, no column repeats them all. It may still repeat one of them, or the gold.
     who, raters = factorize(np.where(answers.gold, "gold", answers.rater.astype(object)))
     panel, differing = 1 < len(raters) <= _PANEL, _varying(items, rows[real], codes[real])
-    if not len(few := np.flatnonzero(differing <= min(int(real.sum()), 64) / 4)) and not panel:
+    few = np.flatnonzero(differing <= min(int(real.sum()), _PAIRS) / 4)
+    if not (len(few) or panel):
         return {}, []
     kept = set(map(table.find, items.cells.raw.kept))
     names = [step["name"] for step in items.recipe.get("steps", ())]
@@ -133,11 +134,11 @@ def _close_codes(items: Items, few: Ints, rows: Ints, labels: Ints) -> Ints:
 
 
 def _varying(items: Items, rows: Ints, labels: Ints) -> Ints:
-    """A quick sieve: for each feature, in how many of up to 64 pairs of items with one label it differs."""
+    """A quick sieve: for each feature, in how many of up to `_PAIRS` pairs of items with one label it differs."""
     order = labels.argsort(kind="stable")
     rows, labels = rows[order], labels[order]
     (pairs,) = (labels[1:] == labels[:-1]).nonzero()
-    pairs = pairs[:: 1 + len(pairs) // 64]
+    pairs = pairs[:: 1 + len(pairs) // _PAIRS]
     return (items.features[rows[pairs]] != items.features[rows[pairs + 1]]).sum(axis=0)
 
 
